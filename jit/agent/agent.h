@@ -1,0 +1,23 @@
+// What an adapter calls to put its findings before the debugger. Any thread may call these, and
+// none of them fails outwardly: what could not be kept is counted, and commands report the count.
+#pragma once
+
+#include "jit/base/error.h"
+#include "jit/record/record.h"
+
+// Creates the store. Comes before every other call; `runtime` is "CoreCLR" or "Mono".
+void agent_start(const char *runtime, const char *version);
+
+// Copies the record into the store. Call it before the code first runs.
+void agent_publish(const struct record *record);
+
+// The runtime is about to free the code of these records: those whose root is this method, or
+// belongs to this module.
+void agent_withdraw_method(const struct method *method);
+void agent_withdraw_module(const struct module *module);
+
+// Counts a method that could not be recorded. Takes the error, whose message is kept as the cause.
+void agent_count_loss(struct error *cause);
+
+// Leaves one line for `jit status`.
+void agent_note(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,0 +1,48 @@
+// Memory that is freed all at once. A zeroed `struct arena` is empty and ready.
+#pragma once
+
+#include <setjmp.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "jit/base/error.h"
+
+struct arena {
+    struct arena_block *blocks;
+    char *next;
+    char *end;
+    jmp_buf *escape;
+};
+
+void arena_deinit(struct arena *arena);
+#define AUTO_ARENA __attribute__((cleanup(arena_deinit)))
+
+// Frees everything but keeps a block, for an arena that is filled again and again.
+void arena_reset(struct arena *arena);
+
+// Zeroed and aligned to 8 bytes. Out of memory, these return NULL, except under `arena_guard`.
+void *arena_allocate(struct arena *arena, size_t count, size_t size);
+void *arena_copy(struct arena *arena, const void *bytes, size_t size);
+char *arena_copy_string(struct arena *arena, const char *text);
+char *arena_format(struct arena *arena, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+#define ARENA_NEW(arena, type, count) ((type *)arena_allocate(arena, count, sizeof(type)))
+
+// Runs `work`, and abandons it with `error_no_memory` at the first allocation from `arena` that
+// fails. `work` thus checks none of them, and must hold no lock or other memory across one.
+struct error *arena_guard(struct arena *arena, struct error *(*work)(void *context), void *context);
+
+// A growing array in an arena: `ARRAY(struct row) rows = {0}; *ARRAY_PUSH(arena, &rows) = row;`.
+// A push gives a zeroed item, or NULL as `arena_allocate` would, and may move the earlier ones.
+#define ARRAY(type)                                                                                \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        uint32_t count;                                                                            \
+        uint32_t capacity;                                                                         \
+    }
+#define ARRAY_PUSH(arena, array)                                                                   \
+    ((array)->count < (array)->capacity ||                                                         \
+             arena_grow(arena, &(array)->items, &(array)->capacity, sizeof(*(array)->items))       \
+         ? &(array)->items[(array)->count++]                                                       \
+         : NULL)
+void *arena_grow(struct arena *arena, void *pointer_to_items, uint32_t *capacity, size_t item_size);

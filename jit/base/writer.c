@@ -1,0 +1,76 @@
+#include "jit/base/writer.h"
+
+#include "jit/base/memory.h"
+
+enum {
+    FIRST_CAPACITY = 256,
+    LEB_MORE = 0x80,
+    LEB_SIGN = 0x40,
+    LEB_BITS = 7,
+};
+
+void writer_deinit(struct writer *writer)
+{
+    memory_free(writer->data);
+    *writer = (struct writer){0};
+}
+
+void writer_clear(struct writer *writer)
+{
+    writer->size = 0;
+    writer->failed = false;
+}
+
+bool writer_grow(struct writer *writer, size_t extra)
+{
+    size_t capacity = writer->capacity ? writer->capacity * 2 : FIRST_CAPACITY;
+    if (capacity - writer->size < extra)
+        capacity = writer->size + extra;
+    uint8_t *data = extra <= PTRDIFF_MAX / 2 ? memory_resize(writer->data, capacity) : NULL;
+    if (!data) {
+        writer->failed = true;
+        return false;
+    }
+    writer->data = data;
+    writer->capacity = capacity;
+    return true;
+}
+
+void writer_uleb(struct writer *writer, uint64_t value)
+{
+    for (; value >= LEB_MORE; value >>= LEB_BITS)
+        writer_u8(writer, (uint8_t)(value | LEB_MORE));
+    writer_u8(writer, (uint8_t)value);
+}
+
+void writer_sleb(struct writer *writer, int64_t value)
+{
+    for (; value >= LEB_SIGN || value < -LEB_SIGN; value >>= LEB_BITS)
+        writer_u8(writer, (uint8_t)(value | LEB_MORE));
+    writer_u8(writer, (uint8_t)(value & ~LEB_MORE));
+}
+
+void writer_patch_u32(struct writer *writer, size_t offset, uint32_t value)
+{
+    if (!writer->failed && offset + sizeof(value) <= writer->size)
+        memcpy(writer->data + offset, &value, sizeof(value));
+}
+
+void writer_string(struct writer *writer, const char *text)
+{
+    writer_bytes(writer, text, strlen(text) + 1);
+}
+
+void writer_text(struct writer *writer, const char *text)
+{
+    writer_bytes(writer, text, strlen(text));
+}
+
+const char *writer_as_string(struct writer *writer)
+{
+    writer_u8(writer, 0);
+    if (writer->failed)
+        return NULL;
+    writer->size--;
+    return (const char *)writer->data;
+}

@@ -1,0 +1,60 @@
+// A growing buffer on the heap. When memory runs out, `failed` is set for good and writes do
+// nothing, so a producer checks once, at the end. A zeroed `struct writer` is empty and ready.
+#pragma once
+
+#include "jit/base/reader.h"
+
+struct writer {
+    uint8_t *data;
+    size_t size;
+    size_t capacity;
+    bool failed;
+};
+
+void writer_deinit(struct writer *writer);
+#define AUTO_WRITER __attribute__((cleanup(writer_deinit)))
+
+// Empties the buffer, forgets a failure and keeps the memory.
+void writer_clear(struct writer *writer);
+
+bool writer_grow(struct writer *writer, size_t extra);
+
+static inline void writer_bytes(struct writer *writer, const void *data, size_t size)
+{
+    if (size == 0 || writer->failed ||
+        (size > writer->capacity - writer->size && !writer_grow(writer, size)))
+        return;
+    memcpy(writer->data + writer->size, data, size);
+    writer->size += size;
+}
+
+static inline void writer_u8(struct writer *writer, uint8_t value)
+{
+    writer_bytes(writer, &value, sizeof(value));
+}
+
+static inline void writer_u16(struct writer *writer, uint16_t value)
+{
+    writer_bytes(writer, &value, sizeof(value));
+}
+
+static inline void writer_u32(struct writer *writer, uint32_t value)
+{
+    writer_bytes(writer, &value, sizeof(value));
+}
+
+static inline void writer_u64(struct writer *writer, uint64_t value)
+{
+    writer_bytes(writer, &value, sizeof(value));
+}
+
+void writer_uleb(struct writer *writer, uint64_t value);
+void writer_sleb(struct writer *writer, int64_t value);
+void writer_patch_u32(struct writer *writer, size_t offset, uint32_t value);
+
+// `writer_string` includes the NUL; `writer_text` does not.
+void writer_string(struct writer *writer, const char *text);
+void writer_text(struct writer *writer, const char *text);
+
+// What was written, as a string that lives until the next write; NULL after a failure.
+const char *writer_as_string(struct writer *writer);

@@ -1,0 +1,31 @@
+#include "jit/record/method.h"
+
+struct source_position sequence_points_find(struct sequence_points points, uint32_t il_offset)
+{
+    uint32_t low = 0;
+    uint32_t high = points.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (points.items[middle].il_offset <= il_offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (uint32_t index = low; index-- > 0;) {
+        if (points.items[index].position.line)
+            return points.items[index].position;
+    }
+    for (uint32_t index = low; index < points.count; index++) {
+        if (points.items[index].position.line)
+            return points.items[index].position;
+    }
+    return (struct source_position){0};
+}
+
+bool method_same_definition(const struct method *first, const struct method *second)
+{
+    if (first->id == second->id)
+        return true;
+    return first->token && first->token == second->token && first->module && second->module &&
+           first->module->id == second->module->id;
+}
