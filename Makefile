@@ -1,0 +1,117 @@
+# `make` builds build/bin/jitlens, which works in place: build/ has the layout of an installed copy.
+# Sources are found by wildcard. The fragments tests/*/*.mk add the targets that check the product.
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jitlens
+JOBS ?= $(shell nproc)
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+# Any Python from 3.11 on will do for the stable ABI. The first on PATH is often not the system's.
+PYTHON ?= /usr/bin/python3
+PYTHON_INCLUDE ?= $(dir $(firstword $(wildcard /usr/include/python3*/Python.h) ./))
+
+ifeq ($(origin CC),default)
+CC := $(strip $(shell command -v ccache) gcc)
+endif
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
+    -Wno-format-nonliteral -Wno-missing-field-initializers $(if $(CI),-Werror)
+LANGUAGE := -std=gnu11 -I. -isystem $(PYTHON_INCLUDE) -isystem /usr/include/mono-2.0 \
+    -D_GNU_SOURCE -DPy_LIMITED_API=0x030B0000 -DJITLENS_VERSION='"$(VERSION)"'
+CODE := -fPIC -fvisibility=hidden -fexceptions -ffunction-sections -fdata-sections -pthread \
+    -ffile-prefix-map='$(CURDIR)'=.
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CODE) $(CPPFLAGS) -MMD -MP
+LINK = $(CC) -pthread -Wl,--gc-sections,--as-needed,-z,relro $(LDFLAGS)
+LINK_SHARED = $(LINK) -shared -Wl,--exclude-libs,ALL
+
+# The library is a guest in any process or container, so it needs nothing but the C library.
+GUEST_LIBRARIES := jit/capstone_x86_only.ld -l:libcapstone.a -l:libdeflate.a -l:libxxhash.a \
+    -static-libgcc -ldl -lm
+LIBRARIES := -ldwarf $(GUEST_LIBRARIES)
+
+sources_in = $(sort $(wildcard $(foreach folder,$1,$(folder)/*.c $(folder)/*/*.c)))
+objects_of = $(patsubst %.c,build/objects/%.o,$1)
+
+ADAPTER_SOURCES := $(call sources_in,jit/coreclr jit/mono)
+EXTENSION_SOURCES := $(call sources_in,plugin/python)
+LAUNCHER_SOURCES := $(call sources_in,plugin/cli)
+SHARED_SOURCES := $(filter-out $(ADAPTER_SOURCES) $(EXTENSION_SOURCES) $(LAUNCHER_SOURCES), \
+    $(call sources_in,$(wildcard jit/* plugin/*)))
+SOURCES := $(ADAPTER_SOURCES) $(EXTENSION_SOURCES) $(LAUNCHER_SOURCES) $(SHARED_SOURCES)
+
+SHARED := build/objects/shared.a
+LIBRARY := build/lib/jitlens/libjitlens.so
+EXTENSION := build/lib/jitlens/_jitlens.abi3.so
+LAUNCHER := build/bin/jitlens
+SCRIPTS := build/share/jitlens
+
+.PHONY: all install uninstall clean FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+# `make V=1` shows the commands.
+ifndef V
+.SILENT:
+endif
+
+all: $(LIBRARY) $(EXTENSION) $(if $(LAUNCHER_SOURCES),$(LAUNCHER)) $(SCRIPTS)
+
+build/objects/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "  CC    $<"
+	$(COMPILE) $(CFLAGS) -c $< -o $@
+
+# Changes only when a source file comes or goes, so that no product keeps a deleted one.
+build/objects/sources: FORCE
+	@mkdir -p $(@D)
+	echo $(SOURCES) | cmp -s - $@ || echo $(SOURCES) > $@
+
+ARCHIVE = rm -f $@ && $(AR) rcs --thin $@ $(filter %.o,$^)
+INPUTS = $(filter %.o %.a,$^)
+
+$(SHARED): $(call objects_of,$(SHARED_SOURCES)) build/objects/sources
+	$(ARCHIVE)
+
+# Never stripped: GDB finds the hidden descriptor of its JIT interface through .symtab.
+$(LIBRARY): $(call objects_of,$(ADAPTER_SOURCES)) $(SHARED) Makefile
+	@mkdir -p $(@D)
+	@echo "  LINK  $@"
+	$(LINK_SHARED) -Wl,-z,defs,-z,nodelete $(if $(CI),,-Wl,--warn-unresolved-symbols) \
+	    $(INPUTS) $(GUEST_LIBRARIES) -o $@
+
+$(EXTENSION): $(call objects_of,$(EXTENSION_SOURCES)) $(SHARED) Makefile
+	@mkdir -p $(@D)
+	@echo "  LINK  $@"
+	$(LINK_SHARED) $(INPUTS) $(LIBRARIES) -o $@
+
+$(LAUNCHER): $(call objects_of,$(LAUNCHER_SOURCES)) $(SHARED) Makefile
+	@mkdir -p $(@D)
+	@echo "  LINK  $@"
+	$(LINK) $(INPUTS) $(LIBRARIES) -o $@
+
+$(SCRIPTS):
+	@mkdir -p $(@D)
+	ln -sfn ../../gdbscripts $@
+
+ROOT = $(DESTDIR)$(PREFIX)
+
+install: all
+	install -D -m 755 $(LAUNCHER) -t "$(ROOT)/bin"
+	install -D -m 644 $(LIBRARY) $(EXTENSION) -t "$(ROOT)/lib/jitlens"
+	rm -rf "$(ROOT)/share/jitlens"
+	cd gdbscripts && find . -type f -not -path '*/__pycache__/*' | while read -r file; do \
+	    install -D -m 644 "$$file" "$(abspath_root)/share/jitlens/$$file" || exit; done
+	@echo "Installed $(ROOT)/bin/jitlens"
+
+abspath_root = $(if $(filter /%,$(firstword $(ROOT))),,$(CURDIR)/)$(ROOT)
+
+uninstall:
+	rm -rf "$(ROOT)/bin/jitlens" "$(ROOT)/lib/jitlens" "$(ROOT)/share/jitlens"
+
+clean:
+	rm -rf build
+
+include tests/tests.mk $(wildcard tests/*/*.mk)
+-include $(shell find build -name '*.d' 2>/dev/null)
