@@ -1,0 +1,15 @@
+// What people type for a METHOD or a PATTERN, in every command and in breakpoints.
+//
+//     Total   Price.Total   Shop.Price.Total    any tail of the dotted name
+//     Box.Add   Box<int>.Add   Box`1.Add        generic arguments may be left out
+//     Order.Zip                                 a property names its accessors
+//     Price.Tot*   Shop.*   get_???             globs
+//     Total(int, string)   Total()              a parameter list picks an overload
+//     Shop.Price::Total   Shop.Price:Total      as the runtimes' own tools print names
+//
+// Names match as they are displayed, and also as they are in metadata.
+#pragma once
+
+#include "jit/record/method.h"
+
+bool pattern_matches(const char *pattern, const struct method *method);

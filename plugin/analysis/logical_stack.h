@@ -1,0 +1,54 @@
+// From the frames that are on the machine's stack to the calls that the source made: inlined and
+// tail-called methods come back, and what the evidence leaves open is marked. Needs no debugger.
+#pragma once
+
+#include "jit/base/arena.h"
+#include "jit/record/record.h"
+#include "plugin/analysis/json.h"
+
+struct target;
+
+struct physical_frame {
+    uint64_t pc;
+    bool is_interrupted; // `pc` is the instruction that was about to run, not a return address
+};
+
+enum frame_kind {
+    FRAME_PHYSICAL,
+    FRAME_INLINED,
+    FRAME_TAIL, // left the stack by a tail call
+};
+
+// Innermost first.
+struct frame_chain {
+    const struct logical_frame *frames;
+    uint32_t count;
+};
+
+struct logical_frame {
+    const struct method *method; // NULL for code that has no record, which is to say native
+    const struct record *record; // the code that holds, or held, this frame; may be NULL
+    struct source_position position;
+    uint32_t il_offset;
+    uint32_t physical_index; // of the physical frame that it is in, or that called towards it
+    enum frame_kind kind;
+    bool is_inferred; // follows from the frames around it, so the DWARF does not have it
+    bool is_ambiguous;
+    // What may stand between an ambiguous frame and its callee. An empty chain is a candidate like
+    // any other. There may be none at all, when only the frame's line is in doubt.
+    const struct frame_chain *candidates;
+    uint32_t candidate_count;
+};
+
+// Remembers the tail paths that it has searched, so keep one for as long as `target` is unchanged.
+struct stack_builder;
+struct error *stack_builder_create(struct target *target, struct stack_builder **builder);
+void stack_builder_destroy(struct stack_builder *builder);
+
+// `physical` is innermost first. The result lives in `arena`, and needs the builder to live too.
+struct error *logical_stack_build(struct stack_builder *builder, struct arena *arena,
+                                  const struct physical_frame *physical, uint32_t physical_count,
+                                  struct frame_chain *stack);
+
+// One FRAME of docs/json.md, as an item of an array.
+void logical_frame_write(struct json *json, const struct logical_frame *frame);
