@@ -42,6 +42,7 @@ SOURCES := $(ADAPTER_SOURCES) $(EXTENSION_SOURCES) $(LAUNCHER_SOURCES) $(SHARED_
 
 SHARED := build/objects/shared.a
 LIBRARY := build/lib/jitlens/libjitlens.so
+MONO_PROFILER := libmono-profiler-jitlens.so
 EXTENSION := build/lib/jitlens/_jitlens.abi3.so
 LAUNCHER := build/bin/jitlens
 SCRIPTS := build/share/jitlens
@@ -80,6 +81,7 @@ $(LIBRARY): $(call objects_of,$(ADAPTER_SOURCES)) $(SHARED) Makefile
 	@echo "  LINK  $@"
 	$(LINK_SHARED) -Wl,-z,defs,-z,nodelete $(if $(CI),,-Wl,--warn-unresolved-symbols) \
 	    $(INPUTS) $(GUEST_LIBRARIES) -o $@
+	ln -sf $(@F) $(@D)/$(MONO_PROFILER)
 
 $(EXTENSION): $(call objects_of,$(EXTENSION_SOURCES)) $(SHARED) Makefile
 	@mkdir -p $(@D)
@@ -100,6 +102,7 @@ ROOT = $(DESTDIR)$(PREFIX)
 install: all
 	install -D -m 755 $(LAUNCHER) -t "$(ROOT)/bin"
 	install -D -m 644 $(LIBRARY) $(EXTENSION) -t "$(ROOT)/lib/jitlens"
+	ln -sf $(notdir $(LIBRARY)) "$(ROOT)/lib/jitlens/$(MONO_PROFILER)"
 	rm -rf "$(ROOT)/share/jitlens"
 	cd gdbscripts && find . -type f -not -path '*/__pycache__/*' | while read -r file; do \
 	    install -D -m 644 "$$file" "$(abspath_root)/share/jitlens/$$file" || exit; done
