@@ -1,0 +1,65 @@
+// All that the library and the debugger share; docs/store.md describes it. A change to this file or
+// to the encoding of records needs a new STORE_VERSION.
+#pragma once
+
+#include <stdint.h>
+
+#define STORE_MAGIC "\177jitlens"
+// A pointer in the library to the header. The header also starts a mapping of its own, which is how
+// it is found in a core that lacks the library's globals.
+#define STORE_SYMBOL "jitlens_store"
+
+enum {
+    STORE_VERSION = 1,
+    STORE_MAGIC_SIZE = 8,
+    STORE_NAME_SIZE = 32,
+    STORE_LINE_SIZE = 256,
+    STORE_NOTE_LIMIT = 32,
+    STORE_PATTERNS_SIZE = 32 * 1024,
+};
+
+// Written once. Its first three fields are the same in every version.
+struct store_identity {
+    char magic[STORE_MAGIC_SIZE];
+    uint64_t address; // its own, which tells the header from a copy
+    uint32_t version;
+    uint32_t checksum; // of the two names
+    char runtime[STORE_NAME_SIZE];
+    char runtime_version[STORE_NAME_SIZE];
+};
+
+struct store_counts {
+    uint64_t published; // records, the withdrawn ones included
+    uint64_t withdrawn;
+    uint64_t lost;
+    uint64_t memory; // bytes of heap and mappings
+};
+
+// Written by the debugger while the process is stopped. GDB hears at once of a record that matches.
+struct store_control {
+    uint32_t generation; // changes with the patterns
+    uint32_t patterns_size;
+    char patterns[STORE_PATTERNS_SIZE];
+};
+
+struct store_header {
+    struct store_identity identity;
+    uint64_t first_chunk; // the newest; the same list as that of GDB's JIT interface
+    struct store_counts counts;
+    uint32_t note_count; // may exceed the limit: later notes are only counted
+    uint32_t reserved;
+    char first_loss[STORE_LINE_SIZE];
+    char notes[STORE_NOTE_LIMIT][STORE_LINE_SIZE];
+    struct store_control control;
+};
+
+// An ELF object of up to about 1,000 records. The first four fields are GDB's `jit_code_entry`.
+struct store_chunk {
+    uint64_t next;
+    uint64_t previous;
+    uint64_t object;
+    uint64_t object_size;
+    uint64_t serial;         // grows from chunk to chunk, and stays when a chunk moves
+    uint32_t withdrawals;    // changes whenever one of its records is withdrawn
+    uint32_t debugger_holds; // whether an attached GDB has read this entry; either side may set it
+};
