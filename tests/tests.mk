@@ -7,6 +7,8 @@ test:
 	$(MAKE) $(PARALLEL) all tools $(UNIT_TESTS)
 	$(MAKE) check
 
+export PYTHONPATH := $(CURDIR)/tests
+
 # The tests without the set-up. A fragment joins them with `check: its-target`.
 check: unit integration
 
