@@ -1,0 +1,80 @@
+// What an adapter learned while the JIT compiled one method. Attribution turns it into spans.
+#pragma once
+
+#include "jit/base/arena.h"
+#include "jit/base/reader.h"
+#include "jit/record/record.h"
+
+enum fact_kind {
+    FACT_CALL,           // call, callvirt, newobj or calli
+    FACT_INSTANCE_FIELD, // ldfld, ldflda or stfld
+    FACT_STATIC_FIELD,
+    FACT_TYPE, // an allocation, a cast, a box ...
+};
+
+// What the token of one IL instruction means.
+struct token_fact {
+    uint32_t il_offset;
+    enum fact_kind kind;
+    uint64_t type_handle;  // of the type that it names or allocates; zero when unknown
+    uint32_t field_offset; // from the reference or pointer
+
+    const struct method *callee; // NULL for calli
+    enum dispatch dispatch;
+    uint16_t argument_count;  // taken from the IL stack, `this` included
+    uint16_t register_prefix; // so many leading arguments travel in rdi, rsi ... in order
+    bool returns_value;
+    bool may_be_expanded;       // an intrinsic, which the JIT may replace with instructions
+    bool never_returns;         // as far as the JIT knew
+    bool became_loop;           // a recursive tail call that now jumps to the root's start
+    int32_t table_displacement; // of a virtual or delegate call's `call [reg + N]`; else negative
+    uint64_t dispatch_cell;     // what an interface call passes in r11; else zero
+    const struct method *const *devirtualized; // what the JIT found or guessed the callee to be
+    uint32_t devirtualized_count;
+};
+
+struct protected_block {
+    uint32_t try_offset;
+    uint32_t try_size;
+    uint32_t handler_offset;
+    uint32_t handler_size;
+    bool is_finally;
+};
+
+// The IL of one inline node.
+struct node_evidence {
+    struct bytes il;
+    struct sequence_points points;
+    const struct token_fact *facts; // by IL offset
+    uint32_t fact_count;
+    bool facts_are_complete; // a call or field access with no fact is one that the JIT never read
+    const struct protected_block *blocks; // innermost first
+    uint32_t block_count;
+};
+
+// "The code from `offset` on is for the IL at `il_offset` in `node`."
+struct code_mark {
+    uint32_t offset;
+    uint32_t node;
+    uint32_t il_offset;
+};
+
+struct evidence {
+    struct bytes code;
+    const struct node_evidence *nodes; // one for each node of the record
+    const struct code_mark *marks;     // by offset
+    uint32_t mark_count;
+    // Every IL instruction's code has its own mark. Otherwise marks name statements, and the JIT
+    // has moved code across them.
+    bool marks_are_exact;
+    uint16_t root_register_prefix; // as `register_prefix`, for the root's own arguments
+
+    // The method that a call of `address`, or through a cell at `address`, runs; NULL for the
+    // runtime's helpers. Not needed when marks are exact.
+    const struct method *(*method_at)(void *context, uint64_t address);
+    void *context;
+};
+
+// Sets the spans of a record whose code range, tier, nodes and regions are set. Call it under
+// `arena_guard`.
+void attribute_code(struct arena *arena, const struct evidence *evidence, struct record *record);

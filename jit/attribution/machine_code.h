@@ -1,0 +1,73 @@
+// x86-64 instructions, reduced to what the library asks of them. Any thread may call this.
+#pragma once
+
+#include "jit/base/reader.h"
+
+// In the order of their encoding.
+enum machine_register {
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI,
+    R8,
+    R9,
+    R10,
+    R11,
+    R12,
+    R13,
+    R14,
+    R15,
+    REGISTER_COUNT,
+    RIP = REGISTER_COUNT,
+    NO_REGISTER,
+};
+
+enum machine_operation {
+    MACHINE_OTHER,
+    MACHINE_MOVE, // also with zero or sign extension
+    MACHINE_LOAD_ADDRESS,
+    MACHINE_ADD,
+    MACHINE_SUBTRACT,
+    MACHINE_INCREMENT,
+    MACHINE_DECREMENT,
+    MACHINE_XOR,
+    MACHINE_COMPARE, // cmp or test
+    MACHINE_DIVIDE,
+    MACHINE_PUSH,
+    MACHINE_POP,
+    MACHINE_NOTHING, // nop or prefetch: its memory operand cannot fault
+    MACHINE_CALL,
+    MACHINE_JUMP,
+    MACHINE_BRANCH, // a conditional jump
+    MACHINE_RETURN,
+    MACHINE_TRAP,
+};
+
+enum operand_kind {
+    OPERAND_NONE,
+    OPERAND_REGISTER, // a general one
+    OPERAND_IMMEDIATE,
+    OPERAND_MEMORY,
+    OPERAND_OTHER,
+};
+
+struct machine_instruction {
+    int64_t immediate;    // of a direct call or jump: the distance from the instruction's end
+    int32_t displacement; // of the memory operand
+    uint16_t written;     // a bit for each general register that changes
+    uint8_t size;
+    uint8_t operation;    // enum machine_operation
+    uint8_t kinds[2];     // enum operand_kind of the first two operands, destination first
+    uint8_t registers[2]; // enum machine_register of those that are registers
+    uint8_t width;        // of the first operand, in bytes
+    uint8_t base;         // enum machine_register of the memory operand
+    uint8_t index;
+    uint8_t memory_size; // zero without a memory operand
+};
+
+// Decodes the instruction at `offset`. False if the bytes there are none.
+bool machine_decode(struct bytes code, size_t offset, struct machine_instruction *instruction);
