@@ -47,7 +47,7 @@ enum dispatch {
 struct reading {
     struct place place;
     enum dispatch dispatch;
-    const struct method *callee; // NULL unless the call is direct or virtual
+    const struct method *callee; // for an indirect call, the delegate's Invoke or NULL
 };
 
 enum span_kind {
@@ -110,6 +110,7 @@ struct code_region {
     uint32_t offset;
     uint32_t size;
     uint32_t prologue_size;
+    bool is_filter; // runs on top of the frames that threw, which are still alive
     const struct frame_rule *rules; // by offset
     uint32_t rule_count;
 };
@@ -128,6 +129,8 @@ struct record {
     uint32_t decision_count;
     const struct code_region *regions; // by offset
     uint32_t region_count;
+    const struct method *const *pointed_to; // this code takes their addresses, as for a delegate
+    uint32_t pointed_to_count;
 };
 
 // The span that holds the byte at `offset`, or NULL. For a caller's frame, ask for the byte before
