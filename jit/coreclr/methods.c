@@ -1,0 +1,200 @@
+#include "jit/coreclr/methods.h"
+
+#include <pthread.h>
+
+#include "jit/agent/agent.h"
+#include "jit/base/memory.h"
+#include "jit/coreclr/description.h"
+
+struct kept_points {
+    uint32_t count;
+    struct sequence_point items[];
+};
+
+// One block, so that it can be freed alone.
+struct kept_method {
+    struct method method;
+    uintptr_t handle;
+    const struct coreclr_module *module;
+    struct kept_points *points;
+    bool is_collectible;
+    char strings[];
+};
+
+// Never held across a call into the runtime or the agent.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct map methods;
+static uint64_t last_id;
+
+static struct kept_method *kept(const struct method *method)
+{
+    return (struct kept_method *)method;
+}
+
+static struct kept_method *pack(const struct description *description, uintptr_t handle)
+{
+    struct method method = description->method;
+    const char **strings[] = {&method.name, &method.type, &method.display, &method.parameters};
+    size_t size = offsetof(struct kept_method, strings);
+    for (size_t index = 0; index < COUNT_OF(strings); index++)
+        size += strlen(*strings[index]) + 1;
+    struct kept_method *packed = memory_allocate(size + sizeof(uintptr_t));
+    if (!packed)
+        return NULL;
+    char *next = packed->strings;
+    for (size_t index = 0; index < COUNT_OF(strings); index++) {
+        const char *original = *strings[index];
+        *strings[index] = next;
+        next = stpcpy(next, original) + 1;
+    }
+    packed->method = method;
+    packed->handle = handle;
+    packed->module = description->module;
+    packed->is_collectible =
+        (method.flags & METHOD_DYNAMIC) || description->collectible_modules.count > 0;
+    return packed;
+}
+
+// The method that its handle has by now, which may be `offered`; NULL when there is no memory.
+static struct kept_method *settle(const struct description *description,
+                                  struct kept_method *offered)
+{
+    struct map_entry *entry = map_find(&methods, offered->handle);
+    if (entry)
+        return entry->pointer;
+    offered->method.id = ++last_id;
+    for (uint32_t index = 0; index < description->collectible_modules.count; index++) {
+        entry =
+            map_insert(&description->collectible_modules.items[index]->dependents, offered->handle);
+        if (!entry)
+            return NULL;
+        entry->value = offered->method.id;
+    }
+    entry = map_insert(&methods, offered->handle);
+    if (!entry)
+        return NULL;
+    entry->pointer = offered;
+    return offered;
+}
+
+struct error *coreclr_method_find(uintptr_t handle, const struct method **method)
+{
+    pthread_mutex_lock(&lock);
+    const struct map_entry *entry = map_find(&methods, handle);
+    *method = entry ? entry->pointer : NULL;
+    pthread_mutex_unlock(&lock);
+    if (*method)
+        return NULL;
+
+    __attribute__((cleanup(description_deinit))) struct description description = {0};
+    TRY(description_init(&description, handle));
+    struct kept_method *offered = pack(&description, handle);
+    if (!offered)
+        return &error_no_memory;
+    pthread_mutex_lock(&lock);
+    struct kept_method *settled = settle(&description, offered);
+    pthread_mutex_unlock(&lock);
+    if (settled != offered)
+        memory_free(offered);
+    if (!settled)
+        return &error_no_memory;
+    *method = &settled->method;
+    return NULL;
+}
+
+static struct error *read_points(const struct kept_method *method, struct kept_points **copy)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct sequence_points points;
+    TRY(pdb_sequence_points(&method->module->assembly.pdb, method->method.token, &scratch,
+                            &points));
+    size_t size = points.count * sizeof(*points.items);
+    *copy = memory_allocate(sizeof(**copy) + size);
+    if (!*copy)
+        return &error_no_memory;
+    (*copy)->count = points.count;
+    if (size)
+        memcpy((*copy)->items, points.items, size);
+    return NULL;
+}
+
+struct sequence_points coreclr_method_points(const struct method *method)
+{
+    if (!method->module || method->module->symbols != SYMBOLS_LOADED)
+        return (struct sequence_points){0};
+    struct kept_points **slot = &kept(method)->points;
+    struct kept_points *points = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+    if (points)
+        return (struct sequence_points){points->items, points->count};
+
+    struct kept_points *read = NULL;
+    struct error *error = read_points(kept(method), &read);
+    if (error) {
+        agent_note("%s has no source lines: %s", method->display, error->message);
+        error_destroy(error);
+        return (struct sequence_points){0};
+    }
+    if (__atomic_compare_exchange_n(slot, &points, read, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        points = read;
+    else
+        memory_free(read);
+    return (struct sequence_points){points->items, points->count};
+}
+
+uintptr_t coreclr_method_handle(const struct method *method)
+{
+    return kept(method)->handle;
+}
+
+const struct assembly *coreclr_method_assembly(const struct method *method)
+{
+    return kept(method)->module ? &kept(method)->module->assembly : NULL;
+}
+
+bool coreclr_method_is_collectible(const struct method *method)
+{
+    return kept(method)->is_collectible;
+}
+
+// With an `id`, only that method: the handle may have passed to another since.
+static struct kept_method *take(uintptr_t handle, uint64_t id)
+{
+    pthread_mutex_lock(&lock);
+    const struct map_entry *entry = map_find(&methods, handle);
+    struct kept_method *method = entry ? entry->pointer : NULL;
+    if (method && id && method->method.id != id)
+        method = NULL;
+    if (method)
+        map_remove(&methods, handle);
+    pthread_mutex_unlock(&lock);
+    return method;
+}
+
+static void discard(struct kept_method *method)
+{
+    if (!method)
+        return;
+    agent_withdraw_method(&method->method);
+    memory_free(method->points);
+    memory_free(method);
+}
+
+void coreclr_forget_method(uintptr_t handle)
+{
+    discard(take(handle, 0));
+}
+
+void coreclr_forget_module(uintptr_t handle)
+{
+    struct coreclr_module *module = coreclr_module_remove(handle);
+    if (!module)
+        return;
+    agent_withdraw_module(&module->module);
+    // Among the dependents are other modules' generics over this one's types.
+    for (size_t slot = 0; slot < module->dependents.capacity; slot++) {
+        const struct map_entry *entry = &module->dependents.entries[slot];
+        if (entry->key)
+            discard(take(entry->key, entry->value));
+    }
+    coreclr_module_destroy(module);
+}

@@ -1,0 +1,21 @@
+// The runtime's modules, each opened when one of its methods or types is first mentioned.
+#pragma once
+
+#include "jit/base/map.h"
+#include "jit/metadata/assembly.h"
+
+struct coreclr_module {
+    struct module module;
+    uintptr_t handle;         // its ModuleID
+    struct assembly assembly; // empty for a module that Reflection.Emit builds
+    bool is_collectible;
+    struct map dependents; // methods that die with it, from handle to id; methods.c guards it
+    struct arena arena;
+};
+
+// The module lives until `coreclr_module_remove`.
+struct error *coreclr_module_find(uintptr_t handle, struct coreclr_module **module);
+
+// Forgets `handle`, and gives its module for the caller to destroy; NULL if it was never opened.
+struct coreclr_module *coreclr_module_remove(uintptr_t handle);
+void coreclr_module_destroy(struct coreclr_module *module);

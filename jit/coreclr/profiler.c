@@ -1,0 +1,205 @@
+// The profiler object that CoreCLR loads: the adapter's way in, and the runtime's callbacks.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "jit/agent/agent.h"
+#include "jit/base/memory.h"
+#include "jit/coreclr/compilation.h"
+#include "jit/coreclr/methods.h"
+#include "jit/coreclr/runtime.h"
+
+#define NO_INTERFACE ((hresult)0x80004002)
+#define CLASS_NOT_AVAILABLE ((hresult)0x80040111)
+#define CANCEL_ACTIVATION ((hresult)0x80131375) // declines, with no complaint from the runtime
+
+enum {
+    OLDEST_VERSION = 8,
+    NEWEST_VERSION = 10,
+};
+
+// ICorProfilerCallback11, named as in corprof.idl
+enum {
+    CALLBACK_INITIALIZE = 3,
+    CALLBACK_MODULE_UNLOAD_STARTED = 15,
+    CALLBACK_JIT_COMPILATION_FINISHED = 24,
+    CALLBACK_JIT_INLINING = 28,
+    CALLBACK_REJIT_COMPILATION_FINISHED = 85,
+    CALLBACK_DYNAMIC_METHOD_JIT_COMPILATION_FINISHED = 93,
+    CALLBACK_DYNAMIC_METHOD_UNLOADED = 94,
+    CALLBACK_LOAD_AS_NOTIFICATION_ONLY = 97,
+    CALLBACK_COUNT,
+};
+
+// COR_PRF_MONITOR and COR_PRF_HIGH_MONITOR
+enum {
+    MONITOR_MODULE_LOADS = 0x4,
+    MONITOR_JIT_COMPILATION = 0x20,
+    DISABLE_INLINING = 0x200000,
+    DISABLE_OPTIMIZATIONS = 0x400000,
+    HIGH_MONITOR_DYNAMIC_FUNCTION_UNLOADS = 0x4,
+};
+
+static const struct guid profiler_class = {
+    0x6a69746c, 0x656e, 0x4073, {0x80, 0x00, 0x6a, 0x69, 0x74, 0x6c, 0x65, 0x6e}};
+static const char profiler_class_text[] = "6A69746C-656E-4073-8000-6A69746C656E";
+
+static const struct guid info_3_interface = {
+    0xb555ed4f, 0x452a, 0x4e54, {0x8b, 0x39, 0xb5, 0x36, 0x0b, 0xad, 0x32, 0xa0}};
+static const struct guid info_12_interface = {
+    0x27b24ccd, 0x1cb1, 0x47c5, {0x96, 0xee, 0x98, 0x19, 0x0d, 0xc3, 0x09, 0x59}};
+
+// The first fields of the identifiers of IUnknown and of ICorProfilerCallback 1 to 11.
+static const uint32_t callback_interfaces[] = {
+    0x00000000, 0x176fbed1, 0x8a8cc829, 0x4fd2ed52, 0x7b63b2e3, 0x8dfba405,
+    0xfc13df4b, 0xf76a2dba, 0x5bed9b15, 0x27583ec3, 0xcec5b60e, 0x42350846,
+};
+
+struct coreclr_runtime coreclr_runtime;
+
+static hresult ignore(void)
+{
+    return COM_OK;
+}
+
+static uint32_t count_references(void)
+{
+    return 1; // both objects are static
+}
+
+static hresult query_profiler(void *self, const struct guid *interface, void **result)
+{
+    *result = NULL;
+    for (size_t index = 0; index < COUNT_OF(callback_interfaces); index++)
+        if (interface->first == callback_interfaces[index])
+            *result = self;
+    return *result ? COM_OK : NO_INTERFACE;
+}
+
+// Creates the store, if only to say there why it stays empty.
+static bool start(void *unknown)
+{
+    void *info = NULL;
+    uint16_t major = 0;
+    uint16_t minor = 0;
+    uint16_t build = 0;
+    if (COM_CALL(unknown, COM_QUERY_INTERFACE, &info_3_interface, &info) >= 0)
+        COM_CALL(info, INFO_GET_RUNTIME_INFORMATION, NULL, NULL, &major, &minor, &build, NULL, 0,
+                 NULL, NULL);
+    char version[sizeof("65535.65535.65535")];
+    snprintf(version, sizeof(version), "%u.%u.%u", major, minor, build);
+    agent_start("CoreCLR", version);
+
+    coreclr_runtime.version = major;
+    if (major >= OLDEST_VERSION && major <= NEWEST_VERSION &&
+        COM_CALL(unknown, COM_QUERY_INTERFACE, &info_12_interface, &coreclr_runtime.info) >= 0)
+        return true;
+    agent_note("CoreCLR %s is not supported (only .NET %d to %d are), so nothing is recorded",
+               version, OLDEST_VERSION, NEWEST_VERSION);
+    return false;
+}
+
+static hresult initialize(void *self, void *unknown)
+{
+    (void)self;
+    // A second request would come from the library being named both as the profiler and beside it.
+    if (coreclr_runtime.info || !start(unknown))
+        return CANCEL_ACTIVATION;
+    uint32_t events = MONITOR_MODULE_LOADS | MONITOR_JIT_COMPILATION;
+    const char *mode = getenv("JITLENS_MODE");
+    if (mode && strcmp(mode, "unoptimized") == 0)
+        events |= DISABLE_INLINING | DISABLE_OPTIMIZATIONS;
+    hresult result = INFO_CALL(SET_EVENT_MASK_2, events, HIGH_MONITOR_DYNAMIC_FUNCTION_UNLOADS);
+    if (result < 0) {
+        agent_note("the runtime refused its events (0x%08x), so nothing is recorded", result);
+        return CANCEL_ACTIVATION;
+    }
+    struct error *error = coreclr_watch_jit();
+    if (error)
+        agent_note("%s", error->message);
+    error_destroy(error);
+    return COM_OK;
+}
+
+// A process has one main profiler. When that is the user's own, we stand beside it.
+static hresult load_as_notification_only(void *self, int32_t *notification_only)
+{
+    (void)self;
+    const char *main_profiler = getenv("CORECLR_PROFILER");
+    *notification_only = !main_profiler || !strcasestr(main_profiler, profiler_class_text);
+    return COM_OK;
+}
+
+static hresult allow_inlining(void *self, uintptr_t caller, uintptr_t callee, int32_t *is_allowed)
+{
+    (void)self, (void)caller, (void)callee;
+    *is_allowed = true;
+    return COM_OK;
+}
+
+static hresult compilation_finished(void *self, uintptr_t method)
+{
+    (void)self;
+    coreclr_compilation_finished(method);
+    return COM_OK;
+}
+
+static hresult dynamic_method_unloaded(void *self, uintptr_t method)
+{
+    (void)self;
+    coreclr_forget_method(method);
+    return COM_OK;
+}
+
+static hresult module_unload_started(void *self, uintptr_t module)
+{
+    (void)self;
+    coreclr_forget_module(module);
+    return COM_OK;
+}
+
+// A callback declares only the leading arguments that it uses. Empty slots become `ignore`.
+static void *callbacks[CALLBACK_COUNT] = {
+    [COM_QUERY_INTERFACE] = query_profiler,
+    [COM_ADD_REFERENCE] = count_references,
+    [COM_RELEASE] = count_references,
+    [CALLBACK_INITIALIZE] = initialize,
+    [CALLBACK_MODULE_UNLOAD_STARTED] = module_unload_started,
+    [CALLBACK_JIT_COMPILATION_FINISHED] = compilation_finished,
+    [CALLBACK_JIT_INLINING] = allow_inlining,
+    [CALLBACK_REJIT_COMPILATION_FINISHED] = compilation_finished,
+    [CALLBACK_DYNAMIC_METHOD_JIT_COMPILATION_FINISHED] = compilation_finished,
+    [CALLBACK_DYNAMIC_METHOD_UNLOADED] = dynamic_method_unloaded,
+    [CALLBACK_LOAD_AS_NOTIFICATION_ONLY] = load_as_notification_only,
+};
+
+static hresult create_profiler(void *self, void *outer, const struct guid *interface, void **result)
+{
+    (void)self, (void)outer;
+    static void *const *profiler = callbacks;
+    for (size_t slot = 0; slot < CALLBACK_COUNT; slot++)
+        if (!callbacks[slot])
+            callbacks[slot] = ignore;
+    return query_profiler((void *)&profiler, interface, result);
+}
+
+static hresult query_factory(void *self, const struct guid *interface, void **result)
+{
+    (void)interface;
+    *result = self;
+    return COM_OK;
+}
+
+__attribute__((visibility("default"))) hresult
+DllGetClassObject(const struct guid *class_id, const struct guid *interface, void **result);
+
+hresult DllGetClassObject(const struct guid *class_id, const struct guid *interface, void **result)
+{
+    // IClassFactory
+    static void *const slots[] = {query_factory, count_references, count_references,
+                                  create_profiler, ignore};
+    static void *const *factory = slots;
+    if (memcmp(class_id, &profiler_class, sizeof(profiler_class)) != 0)
+        return CLASS_NOT_AVAILABLE;
+    return query_factory((void *)&factory, interface, result);
+}
