@@ -21,3 +21,7 @@ struct error *coreclr_describe_frames(struct arena *arena, struct record *record
 struct error *coreclr_describe_functions(struct arena *arena, struct record *record,
                                          struct bytes image,
                                          const struct runtime_function *functions, uint32_t count);
+
+// After that, tells which funclets are filters: call it for each of the method's native exception
+// clauses, with the clause's flags and last field.
+void coreclr_describe_clause(struct record *record, uint32_t flags, uint32_t filter_offset);
