@@ -1,0 +1,61 @@
+import pytest
+
+from .batch import Batch
+from .generator import generate
+from .journal import Frame
+from .verdict import Grade, judge
+
+SEEDS = range(1, 9)
+TRUTH = [Frame("P1.A.Leaf", 3), Frame("P1.A.Middle", 7), Frame("P1.A.Root", 12)]
+
+
+def frame(name, line, *candidates, type="P1.A", certainty="exact"):
+    certainty = "ambiguous" if candidates else certainty
+    fields = {"kind": "physical", "certainty": certainty, "candidates": candidates}
+    return {"type": type, "name": name, "line": line, **fields}
+
+
+LEAF, MIDDLE, ROOT = frame("Leaf", 3), frame("Middle", 7), frame("Root", 12)
+OTHER = frame("Other", 9)
+
+
+@pytest.mark.parametrize(
+    ("frames", "grade"),
+    [
+        ([LEAF, MIDDLE, ROOT], Grade.RIGHT),
+        ([LEAF, frame("Max", 1, type="System.Linq.Enumerable"), MIDDLE, ROOT], Grade.RIGHT),
+        ([LEAF, ROOT], Grade.WRONG),
+        ([LEAF, frame("Middle", 8), ROOT], Grade.WRONG),
+        ([LEAF, frame("Middle", None), ROOT], Grade.WRONG),
+        ([LEAF, frame("Root", 12, [MIDDLE], [OTHER])], Grade.AMONG_CANDIDATES),
+        ([LEAF, frame("Middle", None, certainty="ambiguous"), ROOT], Grade.AMONG_CANDIDATES),
+        ([LEAF, frame("Root", 12, [OTHER], [])], Grade.NOT_AMONG_CANDIDATES),
+        ([OTHER, frame("Root", 12, [MIDDLE], [])], Grade.WRONG),
+    ],
+)
+def test_an_answer_gets_the_grade_that_it_deserves(frames, grade):
+    answer = {"threads": [{"frames": [*frames, frame("Main", 1, type="Driver")]}]}
+    assert judge(answer, TRUTH).grade is grade
+
+
+def test_a_stack_that_never_reaches_the_driver_is_no_answer():
+    answer = {"threads": [{"frames": [LEAF, MIDDLE, ROOT]}]}
+    assert judge(answer, TRUTH).grade is Grade.UNANSWERED
+
+
+def test_a_seed_decides_the_program():
+    assert generate(5) == generate(5) != generate(6)
+
+
+@pytest.mark.on("mono6.8")
+def test_two_runtimes_agree_on_the_truth_even_in_handlers(lens):
+    batch = Batch(SEEDS)
+    ours, theirs = batch.explore(), batch.explore(lens.runtime.name)
+    pairs = [
+        (event, theirs[trial].events[ordinal])
+        for trial, record in ours.items()
+        for ordinal, event in record.events.items()
+        if ordinal in theirs[trial].events
+    ]
+    assert any(event.in_handler for event, _ in pairs)
+    assert [event.frames for event, _ in pairs] == [event.frames for _, event in pairs]
