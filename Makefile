@@ -57,7 +57,7 @@ ifndef V
 .SILENT:
 endif
 
-all: $(LIBRARY) $(EXTENSION) $(if $(LAUNCHER_SOURCES),$(LAUNCHER)) $(SCRIPTS)
+all: $(LIBRARY) $(EXTENSION) $(LAUNCHER) $(SCRIPTS)
 
 build/objects/%.o: %.c
 	@mkdir -p $(@D)

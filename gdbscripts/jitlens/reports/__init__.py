@@ -1,0 +1,1 @@
+"""One module for each subcommand of the launcher that needs no interaction: see `batch`."""
