@@ -17,6 +17,7 @@ struct module {
     const char *name; // of the assembly
     const char *path; // "" when it has no file
     uint8_t mvid[16]; // tells whether a file is this very build
+    uint64_t base;    // where its image is mapped if that holds precompiled code, or else zero
     enum symbols_state symbols;
     bool is_framework; // ships with the runtime, so is not the user's own code
 };
