@@ -1,0 +1,19 @@
+"""The jitlens plugin. Load it with `source jitlens.py`; then see `help jit`."""
+
+import importlib
+import os
+import sys
+
+
+def _load_jitlens() -> None:
+    if "jitlens.startup" in sys.modules:
+        return
+    scripts = os.path.dirname(os.path.realpath(__file__))
+    in_checkout = os.path.basename(scripts) == "gdbscripts"
+    binaries = os.path.join(scripts, "../build" if in_checkout else "../..", "lib/jitlens")
+    sys.path[:0] = [scripts, os.path.normpath(binaries)]
+    importlib.import_module("jitlens.startup").start()
+
+
+_load_jitlens()
+del _load_jitlens

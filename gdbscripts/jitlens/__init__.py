@@ -1,0 +1,1 @@
+"""GDB commands and a Python API for optimized .NET code."""

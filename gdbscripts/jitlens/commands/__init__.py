@@ -1,0 +1,1 @@
+"""One module a `jit` command. Each subclass of `Command` here is found at start-up."""

@@ -1,0 +1,104 @@
+"""The store of the selected inferior, be that a process or a core."""
+
+import struct
+
+import _jitlens
+import gdb
+from jitlens import cache
+from jitlens.errors import Error
+
+_STORE_SYMBOL = "jitlens_store"
+_LIBRARY_NAMES = ("libjitlens.so", "libmono-profiler-jitlens.so")
+_POINTER = struct.Struct("<Q")
+
+_targets: dict[int, _jitlens.Target] = {}
+
+
+class Memory:
+    def __init__(self, inferior: gdb.Inferior) -> None:
+        self._inferior = inferior
+
+    def read(self, address: int, size: int) -> memoryview | None:
+        try:
+            return memoryview(self._inferior.read_memory(address, size))
+        except (gdb.error, ValueError, OverflowError, MemoryError):
+            return None
+
+    def write(self, address: int, data: bytes) -> bool:
+        try:
+            with cache.kept():
+                self._inferior.write_memory(address, data)
+        except gdb.error:
+            return False
+        return True
+
+    def pointer(self, address: int) -> int | None:
+        data = self.read(address, _POINTER.size)
+        return None if data is None else int(_POINTER.unpack(data)[0])
+
+
+def memory() -> Memory:
+    return Memory(gdb.selected_inferior())
+
+
+def is_live() -> bool:
+    inferior = gdb.selected_inferior()
+    return bool(inferior.pid) and inferior.connection.type != "core"
+
+
+def is_library(objfile: gdb.Objfile) -> bool:
+    return (objfile.filename or "").endswith(_LIBRARY_NAMES)
+
+
+def library_symbol(name: str) -> int | None:
+    """The address of one of the library's symbols, with or without its debugging information."""
+    if not any(map(is_library, gdb.objfiles())):
+        return None
+    try:
+        with gdb.with_parameter("language", "c"):
+            return int(gdb.parse_and_eval(f"(unsigned long) &{name}"))
+    except gdb.error:
+        return None
+
+
+def _find_store() -> int | None:
+    symbol = library_symbol(_STORE_SYMBOL)
+    address = symbol and memory().pointer(symbol)
+    return address if address and _jitlens.is_store(memory(), address) else None
+
+
+@cache.until_resume
+def _current_target() -> _jitlens.Target | None:
+    inferior = gdb.selected_inferior()
+    if not inferior.pid:
+        return None
+    if inferior.num not in _targets:
+        address = _find_store()
+        if address is None:
+            return None
+        _targets[inferior.num] = _jitlens.open_target(memory(), address, is_live())
+    _jitlens.refresh_target(_targets[inferior.num])
+    return _targets[inferior.num]
+
+
+def has_store() -> bool:
+    return _current_target() is not None
+
+
+def target() -> _jitlens.Target:
+    """Up to date with the last stop. Raises `Error`, with the cause, when there is none."""
+    current = _current_target()
+    if current is not None:
+        return current
+    if not gdb.selected_inferior().pid:
+        raise Error("The program is not running.")
+    raise Error(
+        "This program has not loaded the jitlens library: either no .NET runtime has started "
+        "in it, or it was not started with `jitlens run` or `jitlens exec`."
+    )
+
+
+def forget(inferior: gdb.Inferior) -> None:
+    """The inferior's process is gone, or is another one now."""
+    _targets.pop(inferior.num, None)
+    cache.clear()

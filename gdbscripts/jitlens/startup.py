@@ -1,0 +1,25 @@
+"""Finds the commands and the hooks, and adds them to GDB."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterator
+from types import ModuleType
+
+from jitlens import cache, command, commands, hooks
+
+
+def _modules_of(package: ModuleType) -> Iterator[ModuleType]:
+    for module in pkgutil.iter_modules(package.__path__):
+        yield importlib.import_module(f"{package.__name__}.{module.name}")
+
+
+def start() -> None:
+    cache.install()
+    command.Prefix()
+    for module in _modules_of(commands):
+        for value in vars(module).values():
+            is_command = isinstance(value, type) and issubclass(value, command.Command)
+            if is_command and value.__module__ == module.__name__:
+                value()
+    for module in _modules_of(hooks):
+        module.install()

@@ -1,0 +1,10 @@
+// What a Python `Target` holds: a store, and GDB's way to the memory around it.
+#pragma once
+
+#include "plugin/python/binding.h"
+
+// Sets the call's session, target and memory from a `Target`.
+struct error *session_enter(struct call *call, PyObject *capsule);
+
+// Raises an exception that a read held back, such as that of Ctrl-C.
+void session_leave(struct call *call);

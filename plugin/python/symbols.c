@@ -1,0 +1,24 @@
+#include "plugin/python/binding.h"
+
+#include "plugin/target/symbols.h"
+
+BINDING(next_stale_object)
+{
+    const char *addresses;
+    Py_ssize_t size;
+    TRY(call_parse_with_target(call, "y#", &addresses, &size));
+    struct held_objects held = {(const uint64_t *)addresses, (size_t)size / sizeof(uint64_t)};
+    json_nonzero(&call->result, NULL, symbols_next_stale(call->target, held));
+    return NULL;
+}
+
+BINDING(next_missing_object)
+{
+    TRY(call_parse_with_target(call, ""));
+    uint64_t id;
+    struct bytes object;
+    TRY(symbols_next_missing(call->target, &id, &object));
+    if (id)
+        call->object = Py_BuildValue("Ky#", id, object.data, (Py_ssize_t)object.size);
+    return NULL;
+}
