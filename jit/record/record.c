@@ -17,3 +17,18 @@ const struct span *record_span_at(const struct record *record, uint32_t offset)
     }
     return low ? &record->spans[low - 1] : NULL;
 }
+
+const char *tier_name(enum tier tier)
+{
+    static const char *const names[] = {
+        [TIER_UNOPTIMIZED] = "unoptimized",
+        [TIER_QUICK] = "quick",
+        [TIER_INSTRUMENTED] = "instrumented",
+        [TIER_OPTIMIZED] = "optimized",
+        [TIER_OPTIMIZED_INSTRUMENTED] = "optimized-instrumented",
+        [TIER_OSR] = "osr",
+        [TIER_PRECOMPILED] = "precompiled",
+        [TIER_STUB] = "stub",
+    };
+    return names[tier];
+}

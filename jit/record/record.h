@@ -136,3 +136,6 @@ struct record {
 // The span that holds the byte at `offset`, or NULL. For a caller's frame, ask for the byte before
 // the return address.
 const struct span *record_span_at(const struct record *record, uint32_t offset);
+
+// As commands and their JSON spell it.
+const char *tier_name(enum tier tier);

@@ -101,7 +101,8 @@ PyMODINIT_FUNC PyInit__jitlens(void)
     json_module = PyImport_ImportModule("json");
     error_type = json_module ? PyErr_NewException("jitlens.Error", NULL, NULL) : NULL;
     PyObject *module = error_type ? PyModule_Create(&definition) : NULL;
-    bool is_ready = module && PyModule_AddObjectRef(module, "Error", error_type) == 0;
+    bool is_ready = module && PyModule_AddObjectRef(module, "Error", error_type) == 0 &&
+                    PyModule_AddObjectRef(module, "Target", (PyObject *)&PyCapsule_Type) == 0;
     for (struct binding *binding = bindings; binding && is_ready; binding = binding->next)
         is_ready = add_function(module, binding);
     if (!is_ready)
