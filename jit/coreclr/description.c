@@ -1,31 +1,12 @@
 #include "jit/coreclr/description.h"
 
 #include "jit/base/memory.h"
+#include "jit/coreclr/definitions.h"
 #include "jit/coreclr/importer.h"
 #include "jit/coreclr/runtime.h"
 
-// The runtime's own structures, alike in .NET 8 to 10. The profiler API withholds the class of
-// shared generic code, and knows nothing of an array's methods.
-enum {
-    METHOD_DESC_CHUNK_INDEX = 2,
-    METHOD_DESC_SLOT = 4,
-    METHOD_DESC_SLOT_MASK = 0x3ff,
-    METHOD_DESC_ALIGNMENT = 8,
-    CHUNK_HEADER_SIZE = 24,
-    METHOD_TABLE_VIRTUAL_COUNT = 12,
-};
-
 enum {
     CLASS_DEPTH_LIMIT = 64,
-};
-
-// A type or a method, as the profiler API gives it.
-struct definition {
-    uintptr_t module;
-    uint32_t token;
-    uintptr_t class_handle; // of a method
-    uint32_t argument_count;
-    uintptr_t *arguments;
 };
 
 struct source_context {
@@ -62,31 +43,10 @@ static struct coreclr_module *use_module(struct description *description, uintpt
     return module;
 }
 
-static hresult ask_about_class(uintptr_t handle, uint32_t capacity, struct definition *found)
+static bool find_class(struct description *description, uintptr_t handle, struct definition *type)
 {
-    return INFO_CALL(GET_CLASS_ID_INFO_2, handle, &found->module, &found->token, NULL, capacity,
-                     &found->argument_count, found->arguments);
-}
-
-static hresult ask_about_method(uintptr_t handle, uint32_t capacity, struct definition *found)
-{
-    return INFO_CALL(GET_FUNCTION_INFO_2, handle, NULL, &found->class_handle, &found->module,
-                     &found->token, capacity, &found->argument_count, found->arguments);
-}
-
-// False for a class with no definition: an array, a pointer or a generic parameter.
-static bool find_definition(struct description *description, uintptr_t handle,
-                            hresult (*ask)(uintptr_t, uint32_t, struct definition *),
-                            struct definition *found)
-{
-    *found = (struct definition){0};
-    if (ask(handle, 0, found) < 0 || !found->module)
-        return false;
-    if (!found->argument_count)
-        return true;
-    found->arguments =
-        allocated(description, ARENA_NEW(&description->arena, uintptr_t, found->argument_count));
-    return found->arguments && ask(handle, found->argument_count, found) >= 0;
+    return succeeds(description, definition_of_class(handle, &description->arena, type)) &&
+           type->module;
 }
 
 static struct type_identity import_type(void *opaque, uint32_t token)
@@ -117,7 +77,7 @@ static uint32_t find_runtime_type(void *opaque, uint64_t handle, struct name_sou
 {
     struct description *description = ((struct source_context *)opaque)->description;
     struct definition type;
-    bool is_found = find_definition(description, handle, ask_about_class, &type) &&
+    bool is_found = find_class(description, handle, &type) &&
                     make_source(description, use_module(description, type.module), source);
     return is_found ? type.token : 0;
 }
@@ -153,7 +113,7 @@ static bool write_class(struct description *description, struct writer *text, ui
                         unsigned depth)
 {
     struct definition type;
-    if (!find_definition(description, handle, ask_about_class, &type))
+    if (!find_class(description, handle, &type))
         return write_array(description, text, handle, depth);
     struct name_source source;
     if (!make_source(description, use_module(description, type.module), &source))
@@ -183,24 +143,12 @@ static const char *class_name(struct description *description, uintptr_t handle,
     return name;
 }
 
-static uintptr_t class_of_method(uintptr_t handle)
-{
-    const uint8_t *method = (const uint8_t *)handle;
-    size_t distance = (size_t)method[METHOD_DESC_CHUNK_INDEX] * METHOD_DESC_ALIGNMENT;
-    return *(const uintptr_t *)(method - distance - CHUNK_HEADER_SIZE);
-}
-
 static struct error *describe_array_method(struct description *description, uintptr_t handle)
 {
-    static const char *const names[] = {"Get", "Set", "Address", ".ctor"};
-    uintptr_t array = class_of_method(handle);
-    const char *type = class_name(description, array, 0);
+    const char *type = class_name(description, class_of_method(handle), 0);
     if (!type)
         return error_create("a method has neither metadata nor an array type");
-    size_t index =
-        (size_t)(*(const uint16_t *)(handle + METHOD_DESC_SLOT) & METHOD_DESC_SLOT_MASK) -
-        *(const uint16_t *)(array + METHOD_TABLE_VIRTUAL_COUNT);
-    const char *name = names[index < COUNT_OF(names) ? index : COUNT_OF(names) - 1];
+    const char *name = array_method_name(handle);
     description->method = (struct method){
         .flags = METHOD_STUB,
         .name = name,
@@ -267,16 +215,13 @@ static struct error *describe(struct description *description, uintptr_t handle)
     if (is_dynamic)
         return describe_dynamic_method(description, handle);
     struct definition method;
-    if (!find_definition(description, handle, ask_about_method, &method))
-        return error_create("the runtime does not describe a method");
+    TRY(definition_of_method(handle, &description->arena, &method));
     if (!token_row(method.token))
         return describe_array_method(description, handle);
 
     struct instantiation instantiation = {.method = name_arguments(description, &method, 0)};
     struct definition type;
-    if (find_definition(description,
-                        method.class_handle ? method.class_handle : class_of_method(handle),
-                        ask_about_class, &type))
+    if (find_class(description, class_of_method(handle), &type))
         instantiation.type = name_arguments(description, &type, 0);
     struct coreclr_module *module = use_module(description, method.module);
     if (!module)

@@ -79,6 +79,8 @@ static struct error *open_image(struct coreclr_module *module, const uint8_t *ba
     TRY(assembly_describe(&module->assembly, &module->module));
     if (module->module.symbols == SYMBOLS_MISSING && !*module->module.path)
         TRY(find_symbols_without_file(module));
+    if (!(flags & MODULE_FLAT_LAYOUT) && module->assembly.image.native_header.size)
+        module->module.base = (uintptr_t)base;
     module->module.is_framework = is_framework(module);
     return NULL;
 }
@@ -153,6 +155,8 @@ struct coreclr_module *coreclr_module_remove(uintptr_t handle)
 void coreclr_module_destroy(struct coreclr_module *module)
 {
     assembly_deinit(&module->assembly);
+    map_deinit(&module->published);
+    map_deinit(&module->instances);
     map_deinit(&module->dependents);
     arena_deinit(&module->arena);
     memory_free(module);

@@ -7,6 +7,7 @@
 #include "jit/base/memory.h"
 #include "jit/coreclr/compilation.h"
 #include "jit/coreclr/methods.h"
+#include "jit/coreclr/precompiled.h"
 #include "jit/coreclr/runtime.h"
 
 #define NO_INTERFACE ((hresult)0x80004002)
@@ -23,6 +24,8 @@ enum {
     CALLBACK_INITIALIZE = 3,
     CALLBACK_MODULE_UNLOAD_STARTED = 15,
     CALLBACK_JIT_COMPILATION_FINISHED = 24,
+    CALLBACK_JIT_CACHED_FUNCTION_SEARCH_STARTED = 25,
+    CALLBACK_JIT_CACHED_FUNCTION_SEARCH_FINISHED = 26,
     CALLBACK_JIT_INLINING = 28,
     CALLBACK_REJIT_COMPILATION_FINISHED = 85,
     CALLBACK_DYNAMIC_METHOD_JIT_COMPILATION_FINISHED = 93,
@@ -35,6 +38,7 @@ enum {
 enum {
     MONITOR_MODULE_LOADS = 0x4,
     MONITOR_JIT_COMPILATION = 0x20,
+    MONITOR_CACHE_SEARCHES = 0x20000,
     DISABLE_INLINING = 0x200000,
     DISABLE_OPTIMIZATIONS = 0x400000,
     HIGH_MONITOR_DYNAMIC_FUNCTION_UNLOADS = 0x4,
@@ -105,7 +109,7 @@ static hresult initialize(void *self, void *unknown)
     // A second request would come from the library being named both as the profiler and beside it.
     if (coreclr_runtime.info || !start(unknown))
         return CANCEL_ACTIVATION;
-    uint32_t events = MONITOR_MODULE_LOADS | MONITOR_JIT_COMPILATION;
+    uint32_t events = MONITOR_MODULE_LOADS | MONITOR_JIT_COMPILATION | MONITOR_CACHE_SEARCHES;
     const char *mode = getenv("JITLENS_MODE");
     if (mode && strcmp(mode, "unoptimized") == 0)
         events |= DISABLE_INLINING | DISABLE_OPTIMIZATIONS;
@@ -144,6 +148,21 @@ static hresult compilation_finished(void *self, uintptr_t method)
     return COM_OK;
 }
 
+static hresult allow_precompiled_code(void *self, uintptr_t method, int32_t *is_allowed)
+{
+    (void)self, (void)method;
+    *is_allowed = true;
+    return COM_OK;
+}
+
+static hresult precompiled_search_finished(void *self, uintptr_t method, int32_t is_missing)
+{
+    (void)self;
+    if (!is_missing)
+        coreclr_precompiled_code_found(method);
+    return COM_OK;
+}
+
 static hresult dynamic_method_unloaded(void *self, uintptr_t method)
 {
     (void)self;
@@ -166,6 +185,8 @@ static void *callbacks[CALLBACK_COUNT] = {
     [CALLBACK_INITIALIZE] = initialize,
     [CALLBACK_MODULE_UNLOAD_STARTED] = module_unload_started,
     [CALLBACK_JIT_COMPILATION_FINISHED] = compilation_finished,
+    [CALLBACK_JIT_CACHED_FUNCTION_SEARCH_STARTED] = allow_precompiled_code,
+    [CALLBACK_JIT_CACHED_FUNCTION_SEARCH_FINISHED] = precompiled_search_finished,
     [CALLBACK_JIT_INLINING] = allow_inlining,
     [CALLBACK_REJIT_COMPILATION_FINISHED] = compilation_finished,
     [CALLBACK_DYNAMIC_METHOD_JIT_COMPILATION_FINISHED] = compilation_finished,

@@ -25,6 +25,7 @@ enum info_slot {
     INFO_READ_IN_MEMORY_SYMBOLS = 86,
     INFO_IS_FUNCTION_DYNAMIC = 87,
     INFO_GET_DYNAMIC_FUNCTION_INFO = 89,
+    INFO_GET_CODE_INFO_4 = 92,
 };
 
 #define INFO_CALL(slot, ...) COM_CALL(coreclr_runtime.info, INFO_##slot, ##__VA_ARGS__)

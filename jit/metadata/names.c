@@ -4,7 +4,6 @@
 
 #include "jit/base/memory.h"
 #include "jit/metadata/generated_names.h"
-#include "jit/metadata/signature.h"
 
 enum {
     DECIMAL = 10,
@@ -33,7 +32,6 @@ static const struct {
     [ELEMENT_NATIVE_INT] = {"nint", "IntPtr"},
     [ELEMENT_NATIVE_UINT] = {"nuint", "UIntPtr"},
     [ELEMENT_OBJECT] = {"object", "Object"},
-    {"decimal", "Decimal"}, // has no element type; it takes the place of a vector's
 };
 
 // A type and those around it, outermost first.
@@ -77,6 +75,18 @@ struct type_identity names_identify_type(const struct name_source *source, uint3
     return (struct type_identity){metadata_string(metadata, TYPE_DEF_NAMESPACE, token),
                                   metadata_string(metadata, TYPE_DEF_NAME, token),
                                   metadata_get(metadata, NESTED_CLASS_ENCLOSING, nesting)};
+}
+
+enum element_type names_element_type(struct type_identity type)
+{
+    if (strcmp(type.name_space, "System") != 0)
+        return 0;
+    for (size_t element = 0; element < COUNT_OF(built_in_types); element++) {
+        const char *name = built_in_types[element].system_name;
+        if (name && name[0] == type.name[0] && strcmp(name, type.name) == 0)
+            return element;
+    }
+    return strcmp(type.name, "__Canon") == 0 ? ELEMENT_CANONICAL : 0;
 }
 
 static struct path_step split_arity(const char *name)
@@ -184,15 +194,16 @@ static void write_short_type(struct writer *text, const struct name_source *sour
 {
     struct type_path path;
     find_path(source, token, &path);
-    bool is_system = path.count == 1 && !cursor->total && strcmp(path.name_space, "System") == 0;
-    for (size_t index = 0; is_system && index < COUNT_OF(built_in_types); index++) {
-        const char *name = built_in_types[index].system_name;
-        if (name && name[0] == path.steps[0].name[0] && strcmp(name, path.steps[0].name) == 0) {
-            writer_text(text, built_in_types[index].keyword);
-            return;
-        }
-    }
-    write_steps(text, &path, path.count, cursor);
+    bool is_plain = path.count == 1 && !cursor->total;
+    struct type_identity type = {is_plain ? path.name_space : "",
+                                 is_plain ? path.steps[0].name : ""};
+    enum element_type element = names_element_type(type);
+    if (element && element != ELEMENT_CANONICAL)
+        writer_text(text, built_in_types[element].keyword);
+    else if (strcmp(type.name, "Decimal") == 0 && strcmp(type.name_space, "System") == 0)
+        writer_text(text, "decimal");
+    else
+        write_steps(text, &path, path.count, cursor);
 }
 
 static struct argument_cursor list_cursor(const struct name_scope *scope, uint32_t owner,

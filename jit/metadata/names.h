@@ -3,6 +3,7 @@
 
 #include "jit/base/arena.h"
 #include "jit/base/writer.h"
+#include "jit/metadata/signature.h"
 #include "jit/metadata/tables.h"
 #include "jit/record/method.h"
 
@@ -41,6 +42,9 @@ struct name_source {
 };
 
 struct type_identity names_identify_type(const struct name_source *source, uint32_t token);
+
+// The element type that signatures use for a type such as System.Int32; zero for most types.
+enum element_type names_element_type(struct type_identity type);
 
 // A TypeDef or TypeRef as a generic argument or parameter shows it, with no namespace:
 // "int", "List<string>", "Outer<T>.Inner".

@@ -1,0 +1,143 @@
+#include "jit/coreclr/precompiled.h"
+
+#include <pthread.h>
+
+#include "jit/agent/agent.h"
+#include "jit/coreclr/frames.h"
+#include "jit/coreclr/instances.h"
+#include "jit/coreclr/methods.h"
+#include "jit/coreclr/runtime.h"
+#include "jit/metadata/ready_to_run.h"
+
+struct binding {
+    const struct method *method;
+    struct coreclr_module *module; // whose image holds the code
+    uint32_t function;
+    struct arena arena;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards each module's `published`
+
+static const struct runtime_function *functions_from(const struct coreclr_module *module,
+                                                     uint32_t function, uint32_t *count)
+{
+    struct bytes table = ready_section(&module->assembly.image, READY_FUNCTIONS);
+    size_t total = table.size / sizeof(struct runtime_function);
+    *count = function < total ? (uint32_t)(total - function) : 0;
+    return *count ? (const struct runtime_function *)table.data + function : NULL;
+}
+
+// The callback does not say where the code is, and the method does not know yet.
+static struct error *locate(struct binding *binding)
+{
+    uint32_t token = binding->method->token;
+    struct coreclr_module *own = (struct coreclr_module *)binding->method->module;
+    if (!own)
+        return error_create("a precompiled method belongs to no module");
+    binding->module = own;
+    binding->function = ready_method_function(&own->assembly.image, token);
+    if (binding->function == NO_FUNCTION)
+        TRY(instances_find(own, coreclr_method_handle(binding->method), &binding->arena,
+                           &binding->function));
+    if (binding->function != NO_FUNCTION)
+        return NULL;
+    return error_create("the precompiled code of %s is not in the image of %s",
+                        binding->method->display, own->module.name);
+}
+
+static struct error *add_lines(struct binding *binding, struct record *record,
+                               struct sequence_points points)
+{
+    struct statement_map map;
+    TRY(ready_statements(&binding->module->assembly.image, binding->function, &binding->arena,
+                         &map));
+    struct span *spans = ARENA_NEW(&binding->arena, struct span, map.count + 1);
+    struct reading *readings = ARENA_NEW(&binding->arena, struct reading, map.count + 1);
+    readings[0].place = (struct place){0, NO_IL_OFFSET, record->nodes[0].opening};
+    spans[0] = (struct span){0, SPAN_PROLOGUE, .shown = readings[0].place, readings, 1};
+    uint32_t last = 0;
+    for (const struct statement_mark *mark = map.marks; mark < map.marks + map.count; mark++) {
+        if (mark->il_offset == NO_IL_OFFSET || mark->offset >= record->code_size ||
+            mark->offset < spans[last].offset)
+            continue;
+        uint32_t previous_line = last ? spans[last].shown.position.line : 0;
+        bool replaces = mark->offset == spans[last].offset;
+        last += !replaces;
+        struct place place = {0, mark->il_offset, sequence_points_find(points, mark->il_offset)};
+        readings[last].place = place;
+        spans[last] = (struct span){
+            .offset = mark->offset,
+            .starts_statement =
+                spans[last].starts_statement || place.position.line != previous_line,
+            .shown = place,
+            .readings = &readings[last],
+            .reading_count = 1,
+        };
+    }
+    record->spans = spans;
+    record->span_count = last + 1;
+    return NULL;
+}
+
+// Threads race to bind a method, and none of them may run it before its record is out.
+static struct error *publish_once(const struct binding *binding, const struct record *record)
+{
+    pthread_mutex_lock(&lock);
+    struct map_entry *entry = map_insert(&binding->module->published, record->code_start);
+    if (entry && !entry->value) {
+        entry->value = true;
+        agent_publish(record);
+    }
+    pthread_mutex_unlock(&lock);
+    return entry ? NULL : &error_no_memory;
+}
+
+static struct error *publish(void *context)
+{
+    struct binding *binding = context;
+    TRY(locate(binding));
+    uint32_t available = 0;
+    const struct runtime_function *rows =
+        functions_from(binding->module, binding->function, &available);
+    uint64_t base = binding->module->module.base;
+    // Only the method's size tells its funclets from the methods that follow it in the table.
+    struct {
+        uintptr_t start;
+        size_t size;
+    } range = {0};
+    uint32_t count = 0;
+    if (!rows || INFO_CALL(GET_CODE_INFO_4, base + rows->begin, 1, &count, &range) < 0 ||
+        range.start != base + rows->begin)
+        return error_create("the runtime does not know the code of %s", binding->method->display);
+    for (count = 1; count < available && rows[count].begin - rows->begin < range.size;)
+        count++;
+
+    struct sequence_points points = coreclr_method_points(binding->method);
+    struct inline_node root = {
+        binding->method, {NO_NODE, NO_IL_OFFSET}, sequence_points_find(points, 0)};
+    struct record record = {
+        .code_start = base + rows->begin,
+        .code_size = (uint32_t)range.size,
+        .tier = TIER_PRECOMPILED,
+        .may_hide_inlinees = true,
+        .is_collectible = coreclr_method_is_collectible(binding->method),
+        .nodes = &root,
+        .node_count = 1,
+    };
+    TRY(coreclr_describe_functions(&binding->arena, &record, binding->module->assembly.image.bytes,
+                                   rows, count));
+    if (points.count)
+        TRY(add_lines(binding, &record, points));
+    return publish_once(binding, &record);
+}
+
+void coreclr_precompiled_code_found(uintptr_t handle)
+{
+    struct binding binding = {0};
+    struct error *error = coreclr_method_find(handle, &binding.method);
+    if (!error)
+        error = arena_guard(&binding.arena, publish, &binding);
+    arena_deinit(&binding.arena);
+    if (error)
+        agent_count_loss(error);
+}

@@ -1,0 +1,7 @@
+// Records of ReadyToRun code, which the runtime takes from an image instead of compiling it.
+#pragma once
+
+#include <stdint.h>
+
+// Call when the runtime has chosen precompiled code for `handle`, which is before that code runs.
+void coreclr_precompiled_code_found(uintptr_t handle);
