@@ -1,5 +1,8 @@
 #include "jit/base/writer.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "jit/base/memory.h"
 
 enum {
@@ -64,6 +67,19 @@ void writer_string(struct writer *writer, const char *text)
 void writer_text(struct writer *writer, const char *text)
 {
     writer_bytes(writer, text, strlen(text));
+}
+
+void writer_format(struct writer *writer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    if (writer->failed || (size > writer->capacity - writer->size && !writer_grow(writer, size)))
+        return;
+    va_start(arguments, format);
+    writer->size += (size_t)vsnprintf((char *)writer->data + writer->size, size, format, arguments);
+    va_end(arguments);
 }
 
 const char *writer_as_string(struct writer *writer)

@@ -55,6 +55,8 @@ void writer_patch_u32(struct writer *writer, size_t offset, uint32_t value);
 // `writer_string` includes the NUL; `writer_text` does not.
 void writer_string(struct writer *writer, const char *text);
 void writer_text(struct writer *writer, const char *text);
+void writer_format(struct writer *writer, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 // What was written, as a string that lives until the next write; NULL after a failure.
 const char *writer_as_string(struct writer *writer);
