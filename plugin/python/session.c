@@ -76,6 +76,16 @@ struct error *session_enter(struct call *call, PyObject *capsule)
     return NULL;
 }
 
+struct error *call_use_memory(struct call *call, PyObject *memory)
+{
+    call->session = ARENA_NEW(&call->arena, struct session, 1);
+    if (!call->session)
+        return &error_no_memory;
+    call->session->memory = memory;
+    call->memory = (struct target_memory){.read = read_memory, .context = call->session};
+    return NULL;
+}
+
 void session_leave(struct call *call)
 {
     if (call->session && call->session->was_interrupted) {
@@ -113,11 +123,11 @@ BINDING(open_target)
 
 BINDING(is_store)
 {
-    struct session session = {0};
+    PyObject *memory;
     unsigned long long address;
-    TRY(call_parse(call, "OK", &session.memory, &address));
-    struct target_memory memory = {.read = read_memory, .context = &session};
-    json_bool(&call->result, NULL, target_is_store(memory, address));
+    TRY(call_parse(call, "OK", &memory, &address));
+    TRY(call_use_memory(call, memory));
+    json_bool(&call->result, NULL, target_is_store(call->memory, address));
     return NULL;
 }
 

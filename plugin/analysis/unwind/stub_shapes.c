@@ -8,6 +8,8 @@
 enum {
     REACH = 256, // no stub starts or ends further than this from a pc in it
     PAGE_SIZE = 4096,
+    SHORTEST_CALL = 2,
+    LONGEST_CALL = 8,
     LONGEST_RUN = 40, // in instructions
 };
 
@@ -157,6 +159,20 @@ static bool is_frameless(const struct window *window)
     return false;
 }
 
+bool is_return_address(struct target_memory memory, uint64_t address)
+{
+    uint8_t code[LONGEST_CALL];
+    if (!memory.read(memory.context, address - sizeof(code), code, sizeof(code)))
+        return false;
+    for (size_t size = SHORTEST_CALL; size <= sizeof(code); size++) {
+        struct machine_instruction instruction;
+        if (machine_decode((struct bytes){code, sizeof(code)}, sizeof(code) - size, &instruction) &&
+            instruction.operation == MACHINE_CALL && instruction.size == size)
+            return true;
+    }
+    return false;
+}
+
 static bool is_whole(const struct shape *shape)
 {
     return shape->after == 0;
@@ -176,7 +192,7 @@ bool stub_find(struct target_memory memory, uint64_t pc, bool is_in_library, str
         return find_shape(in_libraries, COUNT_OF(in_libraries), &window, is_whole, stub);
     if (find_shape(generated, COUNT_OF(generated), &window, is_whole, stub))
         return true;
-    if (!is_frameless(&window))
+    if (is_return_address(memory, pc) || !is_frameless(&window))
         return false;
     if (!find_shape(generated, COUNT_OF(generated), &window, is_opening, stub))
         *stub = (struct stub){"[runtime stub]"};

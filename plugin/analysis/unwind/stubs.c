@@ -1,11 +1,8 @@
 #include "plugin/analysis/unwind/stubs.h"
 
-#include "jit/attribution/machine_code.h"
 #include "jit/base/memory.h"
 
 enum {
-    SHORTEST_CALL = 2,
-    LONGEST_CALL = 8,
     // The C library's thread control block points to a vector with two words for each library that
     // has thread-local data, after one entry for its generation. The vector's length precedes it.
     THREAD_VECTOR_OFFSET = 8,
@@ -41,20 +38,6 @@ static size_t read_words(struct target_memory memory, uint64_t address, uint64_t
     return done;
 }
 
-static bool follows_call(struct target_memory memory, uint64_t address)
-{
-    uint8_t code[LONGEST_CALL];
-    if (!memory.read(memory.context, address - sizeof(code), code, sizeof(code)))
-        return false;
-    for (size_t size = SHORTEST_CALL; size <= sizeof(code); size++) {
-        struct machine_instruction instruction;
-        if (machine_decode((struct bytes){code, sizeof(code)}, sizeof(code) - size, &instruction) &&
-            instruction.operation == MACHINE_CALL && instruction.size == size)
-            return true;
-    }
-    return false;
-}
-
 // CoreCLR's Thread has m_pvHJRetAddr, the true return address, and then m_ppvHJRetAddrPtr, the slot
 // from which it was taken. Their offsets vary from build to build.
 static uint64_t find_in_thread_object(struct target_memory memory, uint64_t object, uint64_t slot)
@@ -62,7 +45,7 @@ static uint64_t find_in_thread_object(struct target_memory memory, uint64_t obje
     uint64_t words[THREAD_OBJECT_WORDS];
     size_t count = read_words(memory, object, words, COUNT_OF(words));
     for (size_t index = 1; index < count; index++) {
-        if (words[index] == slot && follows_call(memory, words[index - 1]))
+        if (words[index] == slot && is_return_address(memory, words[index - 1]))
             return words[index - 1];
     }
     return 0;
@@ -109,14 +92,14 @@ static bool unwind_hijack(struct target_memory memory, uint64_t thread_pointer, 
     registers[DWARF_RIP] = find_hijacked_address(memory, thread_pointer, slot);
     return registers[DWARF_RIP] ||
            (slot > registers[DWARF_RSP] && read_word(memory, slot, &registers[DWARF_RIP]) &&
-            follows_call(memory, registers[DWARF_RIP]));
+            is_return_address(memory, registers[DWARF_RIP]));
 }
 
 static bool unwind_leaf(struct target_memory memory, uint64_t slot, uint64_t *pc)
 {
     struct stub caller;
     return read_word(memory, slot, pc) &&
-           (follows_call(memory, *pc) ||
+           (is_return_address(memory, *pc) ||
             (stub_find(memory, *pc, true, &caller) && caller.kind == STUB_HIJACK));
 }
 

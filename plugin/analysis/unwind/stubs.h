@@ -31,6 +31,9 @@ bool stub_find(struct target_memory memory, uint64_t pc, bool is_in_library, str
 bool stub_unwind(struct target_memory memory, uint64_t thread_pointer, const struct stub *stub,
                  struct machine_frame *frame);
 
+// Whether a call instruction ends at `address`.
+bool is_return_address(struct target_memory memory, uint64_t address);
+
 // Whether `pc` is the C library's return from a signal handler, with a ucontext_t at rsp.
 bool stub_returns_from_signal(struct target_memory memory, uint64_t pc);
 
