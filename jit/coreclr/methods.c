@@ -18,7 +18,6 @@ struct kept_method {
     const struct coreclr_module *module;
     struct kept_points *points;
     bool is_collectible;
-    char strings[];
 };
 
 // Never held across a call into the runtime or the agent.
@@ -33,25 +32,13 @@ static struct kept_method *kept(const struct method *method)
 
 static struct kept_method *pack(const struct description *description, uintptr_t handle)
 {
-    struct method method = description->method;
-    const char **strings[] = {&method.name, &method.type, &method.display, &method.parameters};
-    size_t size = offsetof(struct kept_method, strings);
-    for (size_t index = 0; index < COUNT_OF(strings); index++)
-        size += strlen(*strings[index]) + 1;
-    struct kept_method *packed = memory_allocate(size + sizeof(uintptr_t));
+    struct kept_method *packed = method_clone(&description->method, sizeof(*packed));
     if (!packed)
         return NULL;
-    char *next = packed->strings;
-    for (size_t index = 0; index < COUNT_OF(strings); index++) {
-        const char *original = *strings[index];
-        *strings[index] = next;
-        next = stpcpy(next, original) + 1;
-    }
-    packed->method = method;
     packed->handle = handle;
     packed->module = description->module;
     packed->is_collectible =
-        (method.flags & METHOD_DYNAMIC) || description->collectible_modules.count > 0;
+        (packed->method.flags & METHOD_DYNAMIC) || description->collectible_modules.count > 0;
     return packed;
 }
 
@@ -106,8 +93,8 @@ static struct error *read_points(const struct kept_method *method, struct kept_p
 {
     AUTO_ARENA struct arena scratch = {0};
     struct sequence_points points;
-    TRY(pdb_sequence_points(&method->module->assembly.pdb, method->method.token, &scratch,
-                            &points));
+    TRY(assembly_sequence_points(&method->module->assembly, method->method.token, &scratch,
+                                 &points));
     size_t size = points.count * sizeof(*points.items);
     *copy = memory_allocate(sizeof(**copy) + size);
     if (!*copy)

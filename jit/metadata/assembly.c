@@ -22,6 +22,7 @@ struct error *assembly_open(struct assembly *assembly, struct bytes bytes, enum 
 void assembly_deinit(struct assembly *assembly)
 {
     pdb_deinit(&assembly->pdb);
+    mdb_deinit(&assembly->mdb);
 }
 
 struct error *assembly_describe(struct assembly *assembly, struct module *module)
@@ -34,7 +35,20 @@ struct error *assembly_describe(struct assembly *assembly, struct module *module
     struct bytes mvid = metadata_guid(metadata, MODULE_MVID, module_row);
     if (mvid.data)
         memcpy(module->mvid, mvid.data, sizeof(module->mvid));
-    return pdb_find(&assembly->pdb, &assembly->image, module->path, &module->symbols);
+    TRY(pdb_find(&assembly->pdb, &assembly->image, module->path, &module->symbols));
+    enum symbols_state of_mdb = SYMBOLS_MISSING;
+    if (module->symbols != SYMBOLS_LOADED)
+        TRY(mdb_find(&assembly->mdb, module->path, module->mvid, &of_mdb));
+    if (of_mdb != SYMBOLS_MISSING)
+        module->symbols = of_mdb;
+    return NULL;
+}
+
+struct error *assembly_sequence_points(const struct assembly *assembly, uint32_t token,
+                                       struct arena *arena, struct sequence_points *points)
+{
+    return assembly->mdb.methods.size ? mdb_sequence_points(&assembly->mdb, token, arena, points)
+                                      : pdb_sequence_points(&assembly->pdb, token, arena, points);
 }
 
 uint32_t method_flags_from_metadata(const char *name, uint32_t flags, uint32_t impl_flags)

@@ -1,5 +1,9 @@
 #include "jit/record/method.h"
 
+#include <string.h>
+
+#include "jit/base/memory.h"
+
 struct source_position sequence_points_find(struct sequence_points points, uint32_t il_offset)
 {
     uint32_t low = 0;
@@ -28,4 +32,24 @@ bool method_same_definition(const struct method *first, const struct method *sec
         return true;
     return first->token && first->token == second->token && first->module && second->module &&
            first->module->id == second->module->id;
+}
+
+void *method_clone(const struct method *method, size_t size)
+{
+    struct method copy = *method;
+    const char **strings[] = {&copy.name, &copy.type, &copy.display, &copy.parameters};
+    size_t total = size;
+    for (size_t index = 0; index < COUNT_OF(strings); index++)
+        total += strlen(*strings[index]) + 1;
+    struct method *block = memory_allocate(total);
+    if (!block)
+        return NULL;
+    char *next = (char *)block + size;
+    for (size_t index = 0; index < COUNT_OF(strings); index++) {
+        const char *original = *strings[index];
+        *strings[index] = next;
+        next = stpcpy(next, original) + 1;
+    }
+    *block = copy;
+    return block;
 }

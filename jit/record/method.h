@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum symbols_state {
@@ -67,3 +68,7 @@ struct source_position sequence_points_find(struct sequence_points points, uint3
 // Whether both are instantiations of one definition. Shared generic code runs under another id
 // than the one that its callers name.
 bool method_same_definition(const struct method *first, const struct method *second);
+
+// A zeroed heap block of `size` bytes that begins with a copy of `method`, whose strings follow in
+// the same block. NULL when there is no memory.
+void *method_clone(const struct method *method, size_t size);
