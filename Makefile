@@ -46,8 +46,9 @@ MONO_PROFILER := libmono-profiler-jitlens.so
 EXTENSION := build/lib/jitlens/_jitlens.abi3.so
 LAUNCHER := build/bin/jitlens
 SCRIPTS := build/share/jitlens
+MANUAL := build/share/man/man1/jitlens.1
 
-.PHONY: all install uninstall clean FORCE
+.PHONY: all install uninstall dist deb clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -97,21 +98,79 @@ $(SCRIPTS):
 	@mkdir -p $(@D)
 	ln -sfn ../../gdbscripts $@
 
-ROOT = $(DESTDIR)$(PREFIX)
+# Each subcommand's section is its own help, so the two cannot drift apart.
+$(MANUAL): docs/jitlens.1.in $(LAUNCHER)
+	@mkdir -p $(@D)
+	for name in $$($(LAUNCHER) --help | sed -n 's/^  \([a-z]*\) .*/\1/p'); do \
+	    printf '.SS %s\n.nf\n' $$name; \
+	    $(LAUNCHER) $$name --help | sed 's/\\/\\e/g; s/-/\\-/g; s/^/\\\&/'; \
+	    echo .fi; \
+	done | sed -e 's/@VERSION@/$(VERSION)/' -e '/@SUBCOMMANDS@/{r /dev/stdin' -e 'd}' $< > $@
 
-install: all
+# Not every shell expands the tilde in PREFIX=~/.local.
+ROOT = $(DESTDIR)$(if $(filter ~ ~/%,$(PREFIX)),$(subst ~,$(HOME),$(PREFIX)),$(PREFIX))
+OWN_FOLDERS = "$(ROOT)/lib/jitlens" "$(ROOT)/share/jitlens" "$(ROOT)/share/doc/jitlens"
+COMPLETION := share/bash-completion/completions/jitlens
+
+# $(call install_tree,FOLDER,DESTINATION,TESTS-OF-FIND)
+install_tree = find $1 -type f $3 -printf '%P\n' | while read -r file; do \
+    install -D -m 644 "$1/$$file" "$(ROOT)/$2/$$file" || exit; done
+
+install: all $(MANUAL)
+	rm -rf $(OWN_FOLDERS)
 	install -D -m 755 $(LAUNCHER) -t "$(ROOT)/bin"
 	install -D -m 644 $(LIBRARY) $(EXTENSION) -t "$(ROOT)/lib/jitlens"
-	ln -sf $(notdir $(LIBRARY)) "$(ROOT)/lib/jitlens/$(MONO_PROFILER)"
-	rm -rf "$(ROOT)/share/jitlens"
-	cd gdbscripts && find . -type f -not -path '*/__pycache__/*' | while read -r file; do \
-	    install -D -m 644 "$$file" "$(abspath_root)/share/jitlens/$$file" || exit; done
+	ln -s $(notdir $(LIBRARY)) "$(ROOT)/lib/jitlens/$(MONO_PROFILER)"
+	$(call install_tree,gdbscripts,share/jitlens,-not -name '*.pyc')
+	$(call install_tree,docs,share/doc/jitlens,-not -name '*.in')
+	install -D -m 644 $(MANUAL) -t "$(ROOT)/share/man/man1"
+	install -D -m 644 plugin/cli/completion.bash "$(ROOT)/$(COMPLETION)"
 	@echo "Installed $(ROOT)/bin/jitlens"
 
-abspath_root = $(if $(filter /%,$(firstword $(ROOT))),,$(CURDIR)/)$(ROOT)
-
 uninstall:
-	rm -rf "$(ROOT)/bin/jitlens" "$(ROOT)/lib/jitlens" "$(ROOT)/share/jitlens"
+	rm -rf $(OWN_FOLDERS)
+	rm -f "$(ROOT)/bin/jitlens" "$(ROOT)/share/man/man1/jitlens.1" "$(ROOT)/$(COMPLETION)"
+
+PACKAGES ?= build/packages
+RELEASE := jitlens-$(VERSION)
+TAR := tar --owner=0 --group=0 --sort=name --exclude=__pycache__
+
+# The sources, and a build that runs wherever it is unpacked.
+dist: all
+	rm -rf $(PACKAGES)/$(RELEASE)
+	$(MAKE) install DESTDIR= PREFIX=$(PACKAGES)/$(RELEASE) > /dev/null
+	$(TAR) -czf $(PACKAGES)/$(RELEASE)-linux-x64.tar.gz -C $(PACKAGES) $(RELEASE)
+	rm -rf $(PACKAGES)/$(RELEASE)
+	$(TAR) -czf $(PACKAGES)/$(RELEASE).tar.gz --transform 's,^,$(RELEASE)/,' \
+	    $(wildcard Makefile README.md docs gdbscripts jit plugin tests .ci .clang-* .*.ini .*.toml)
+	@ls $(PACKAGES)/$(RELEASE)*.tar.gz
+
+define DEBIAN_CONTROL
+Package: jitlens
+Version: $(VERSION)
+Architecture: amd64
+Maintainer: The jitlens developers
+Section: devel
+Priority: optional
+Depends: libc6 (>= $(word 2,$(shell getconf GNU_LIBC_VERSION))), libdwarf1, gdb (>= 13)
+Description: true stacks and inline decisions of optimized .NET code, in GDB
+ A GDB plugin and a library for stock CoreCLR and Mono. It shows inlined and
+ tail-called frames, live and in cores, and why the JIT did not inline a call.
+endef
+
+# GDB's Python leaves compiled files behind when root runs it, and dpkg knows nothing of them.
+deb: export CONTROL = $(DEBIAN_CONTROL)
+deb: STAGE = $(PACKAGES)/debian
+deb: all
+	rm -rf $(STAGE)
+	$(MAKE) install DESTDIR=$(STAGE) PREFIX=/usr > /dev/null
+	gzip -9n $(STAGE)/usr/share/man/man1/jitlens.1
+	install -d -m 755 $(STAGE)/DEBIAN
+	echo "$$CONTROL" > $(STAGE)/DEBIAN/control
+	printf '#!/bin/sh\nfind "$$DPKG_ROOT/usr/share/jitlens" -path "*/__pycache__*" -delete\n' \
+	    | install -m 755 /dev/stdin $(STAGE)/DEBIAN/prerm
+	dpkg-deb --root-owner-group -Zgzip --build $(STAGE) $(PACKAGES)
+	rm -rf $(STAGE)
 
 clean:
 	rm -rf build
