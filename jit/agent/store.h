@@ -28,16 +28,17 @@ struct store_identity {
     char runtime_version[STORE_NAME_SIZE];
 };
 
+uint32_t store_identity_checksum(const struct store_identity *identity);
+
 struct store_counts {
     uint64_t published; // records, the withdrawn ones included
     uint64_t withdrawn;
     uint64_t lost;
-    uint64_t memory; // bytes of heap and mappings
+    uint64_t memory; // bytes in the header and the chunks
 };
 
 // Written by the debugger while the process is stopped. GDB hears at once of a record that matches.
 struct store_control {
-    uint32_t generation; // changes with the patterns
     uint32_t patterns_size;
     char patterns[STORE_PATTERNS_SIZE];
 };
@@ -59,7 +60,9 @@ struct store_chunk {
     uint64_t previous;
     uint64_t object;
     uint64_t object_size;
-    uint64_t serial;         // grows from chunk to chunk, and stays when a chunk moves
-    uint32_t withdrawals;    // changes whenever one of its records is withdrawn
+    uint64_t serial;      // grows from chunk to chunk, and stays when a chunk moves
+    uint32_t withdrawals; // changes whenever one of its records is withdrawn
+    uint32_t is_sealed;   // no record will be added
+    uint32_t reserved;
     uint32_t debugger_holds; // whether an attached GDB has read this entry; either side may set it
 };

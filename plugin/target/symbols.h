@@ -17,5 +17,5 @@ struct held_objects {
 uint64_t symbols_next_stale(struct target *target, struct held_objects held);
 
 // An ELF object for `add-symbol-file FILE`, made from checked records and read back with libdwarf.
-// Its bytes live until the next call.
+// Its bytes live until the next call. After an error, the next call goes on to the next object.
 struct error *symbols_next_missing(struct target *target, uint64_t *id, struct bytes *object);

@@ -1,12 +1,10 @@
 // The debugger's view of the store in a process or a core. Everything read is untrusted: strings
 // come without control characters, and every index in a record is in range. Whatever these
-// functions return lives until the next `target_refresh`.
+// functions return lives until a `target_refresh` changes `target_status.generation`.
 #pragma once
 
 #include "jit/agent/store.h"
-#include "jit/base/arena.h"
-#include "jit/base/reader.h"
-#include "jit/record/record.h"
+#include "jit/record/decode.h"
 
 // Each returns false unless it transferred every byte. `write` is NULL for a core.
 struct target_memory {
@@ -35,6 +33,7 @@ struct target_status {
     const char *first_loss;     // the cause, or NULL
     const char *notes[STORE_NOTE_LIMIT];
     uint32_t note_count;
+    uint64_t generation;
     uint32_t chunk_count;
     uint64_t record_count; // readable and not withdrawn
     uint64_t decision_count;
@@ -42,16 +41,6 @@ struct target_status {
 };
 
 const struct target_status *target_status(const struct target *target);
-
-// What is known of a record without decoding it.
-struct code {
-    uint64_t start;
-    uint32_t size;
-    enum tier tier;
-    const struct method *root;
-    uint32_t inlinee_count;
-    uint32_t decision_count;
-};
 
 struct code_list {
     const struct code *const *items; // oldest first
@@ -74,12 +63,10 @@ struct error *target_methods(struct target *target, struct method_list *methods)
 struct error *target_codes_naming(struct target *target, struct method_list methods,
                                   struct arena *arena, struct code_list *codes);
 
-// Decoded once and kept. NULL when there is no such code, or it cannot be decoded.
+// Decoded once and kept; NULL when there is no such code, or it cannot be decoded. For a pass over
+// many records, use `code_decode` with an arena of your own.
 const struct record *target_record(struct target *target, const struct code *code);
 const struct record *target_record_at(struct target *target, uint64_t address);
-
-// Decodes into the caller's arena, for a pass over many records.
-struct error *target_decode(const struct code *code, struct arena *arena, struct record *record);
 
 // Replaces the patterns of `struct store_control`.
 struct error *target_set_patterns(struct target *target, struct bytes patterns);

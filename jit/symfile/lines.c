@@ -1,0 +1,141 @@
+// .debug_line: a row for each span that changes what GDB should say (DWARF 4, section 6.2).
+#include <libdwarf/dwarf.h>
+#include <xxhash.h>
+
+#include "jit/symfile/unit.h"
+
+enum {
+    LINE_BASE = -5,
+    LINE_RANGE = 14,
+    OPCODE_BASE = DW_LNS_set_isa + 1,
+    LARGEST_SPECIAL_ADVANCE = (UINT8_MAX - OPCODE_BASE) / LINE_RANGE - 1,
+};
+
+struct row {
+    uint32_t offset;
+    uint32_t file;
+    uint32_t line;
+    bool is_statement;
+};
+
+uint32_t unit_file_number(struct unit *unit, const char *file)
+{
+    if (file == unit->last_file)
+        return unit->last_file_number;
+    struct map_entry *entry = map_insert(&unit->file_numbers, XXH3_64bits(file, strlen(file)) | 1);
+    if (!entry->value) {
+        *ARRAY_PUSH(unit->arena, &unit->files) = file;
+        entry->value = unit->files.count;
+    }
+    unit->last_file = file;
+    return unit->last_file_number = (uint32_t)entry->value;
+}
+
+static struct row row_of(struct unit *unit, const struct span *span)
+{
+    struct source_position position = span->shown.position;
+    if (!position_is_known(position))
+        return (struct row){span->offset, unit_file_number(unit, NO_SOURCE_FILE), 1, false};
+    return (struct row){span->offset, unit_file_number(unit, position.file), position.line,
+                        span->starts_statement};
+}
+
+static void write_header(struct unit *unit, struct writer *out)
+{
+    static const uint8_t operand_counts[OPCODE_BASE - 1] = {0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1};
+    writer_u16(out, DWARF_VERSION);
+    size_t start = length_begin(out);
+    writer_u8(out, 1);    // the least length of an instruction
+    writer_u8(out, 1);    // operations in an instruction
+    writer_u8(out, true); // is_stmt at first
+    writer_u8(out, (uint8_t)LINE_BASE);
+    writer_u8(out, LINE_RANGE);
+    writer_u8(out, OPCODE_BASE);
+    writer_bytes(out, operand_counts, sizeof(operand_counts));
+    writer_u8(out, 0); // no directories
+    for (uint32_t index = 0; index < unit->files.count; index++) {
+        size_t name = out->size;
+        writer_string(out, unit->files.items[index]);
+        if (!out->failed)
+            text_defuse((char *)out->data + name, out->size - name);
+        writer_bytes(out, "\0\0", 3); // no directory, time or size
+    }
+    writer_u8(out, 0);
+    length_end(out, start);
+}
+
+static void begin_extended(struct writer *out, uint8_t opcode, size_t operand_size)
+{
+    writer_u8(out, 0);
+    writer_uleb(out, 1 + operand_size);
+    writer_u8(out, opcode);
+}
+
+static void write_row(struct writer *out, struct row previous, struct row row)
+{
+    if (row.file != previous.file) {
+        writer_u8(out, DW_LNS_set_file);
+        writer_uleb(out, row.file);
+    }
+    if (row.is_statement != previous.is_statement)
+        writer_u8(out, DW_LNS_negate_stmt);
+    int64_t lines = (int64_t)row.line - previous.line;
+    if (lines < LINE_BASE || lines >= LINE_BASE + LINE_RANGE) {
+        writer_u8(out, DW_LNS_advance_line);
+        writer_sleb(out, lines);
+        lines = 0;
+    }
+    uint32_t bytes = row.offset - previous.offset;
+    if (bytes > LARGEST_SPECIAL_ADVANCE) {
+        writer_u8(out, DW_LNS_advance_pc);
+        writer_uleb(out, bytes);
+        bytes = 0;
+    }
+    writer_u8(out, (uint8_t)(OPCODE_BASE + (lines - LINE_BASE) + LINE_RANGE * bytes));
+}
+
+static void write_program(struct unit *unit, struct writer *out, const struct row *rows)
+{
+    const struct record *record = unit->record;
+    begin_extended(out, DW_LNE_set_address, sizeof(uint64_t));
+    writer_u64(out, record->code_start);
+
+    struct row state = {.file = 1, .line = 1, .is_statement = true};
+    bool is_in_prologue = true;
+    uint32_t node = NO_NODE;
+    for (uint32_t index = 0; index < record->span_count; index++) {
+        const struct span *span = &record->spans[index];
+        struct row row = rows[index];
+        if (span->offset == span_end(record, index))
+            continue;
+        bool ends_prologue = is_in_prologue && span->kind != SPAN_PROLOGUE;
+        if (ends_prologue) {
+            writer_u8(out, DW_LNS_set_prologue_end);
+            is_in_prologue = false;
+        }
+        // A row also starts where the node changes, so that no step runs past an inlined call.
+        if (ends_prologue || row.is_statement || row.file != state.file || row.line != state.line ||
+            span->shown.node != node) {
+            write_row(out, state, row);
+            state = row;
+            node = span->shown.node;
+        }
+    }
+    writer_u8(out, DW_LNS_advance_pc);
+    writer_uleb(out, record->code_size - state.offset);
+    begin_extended(out, DW_LNE_end_sequence, 0);
+}
+
+void unit_write_lines(struct unit *unit)
+{
+    const struct record *record = unit->record;
+    struct row *rows = ARENA_NEW(unit->arena, struct row, record->span_count);
+    for (uint32_t index = 0; index < record->span_count; index++)
+        rows[index] = row_of(unit, &record->spans[index]);
+
+    struct writer *out = &unit->symfile->lines;
+    size_t start = length_begin(out);
+    write_header(unit, out);
+    write_program(unit, out, rows);
+    length_end(out, start);
+}

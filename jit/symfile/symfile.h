@@ -1,0 +1,60 @@
+// Records to DWARF 4, one compilation unit each. GDB then shows a record as a C function named
+// `display`, with its lines, its inlined frames and its call-frame information.
+#pragma once
+
+#include "jit/base/arena.h"
+#include "jit/record/encode.h"
+
+enum section {
+    SECTION_STRINGS, // shared by the DWARF, the symbols and the encoded records
+    SECTION_RECORDS,
+    SECTION_ABBREVIATIONS,
+    SECTION_INFO,
+    SECTION_LINES,
+    SECTION_RANGES,
+    SECTION_FRAMES,
+    SECTION_SYMBOLS,
+    SECTION_COUNT,
+};
+
+// What an object holds. Its sections only ever grow.
+struct contents {
+    struct bytes sections[SECTION_COUNT];
+    uint64_t text_start;
+    uint64_t text_size;
+};
+
+// A zeroed symfile is empty and ready.
+struct symfile {
+    struct string_pool strings;
+    struct encoder encoder;
+    struct writer abbreviations;
+    struct writer info;
+    struct writer lines;
+    struct writer ranges;
+    struct writer frames;
+    struct writer symbols;
+    uint64_t text_start;
+    uint64_t text_size;
+    struct arena scratch;
+};
+
+// Where one record lies in the sections, for withdrawing it.
+struct footprint {
+    uint32_t entry;
+    uint32_t unit_entry;
+    uint32_t symbol;
+    uint32_t frames_start;
+    uint32_t frames_end;
+};
+
+// Leaves the symfile empty and ready.
+void symfile_deinit(struct symfile *symfile);
+#define AUTO_SYMFILE __attribute__((cleanup(symfile_deinit)))
+
+// The record must have passed `record_check`. After an error, only `symfile_deinit` may follow.
+struct error *symfile_add(struct symfile *symfile, const struct record *record,
+                          struct footprint *footprint);
+
+// Valid until the symfile next changes.
+struct contents symfile_contents(const struct symfile *symfile);
