@@ -1,6 +1,7 @@
 #include "jit/metadata/ready_to_run.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -15,6 +16,7 @@ enum {
     HEADER_SECTION_COUNT = 12,
     PACKED_BOUNDS_VERSION = 16, // .NET 10
     NEWEST_VERSION = 16,
+    FUNCTION_ROW_SIZE = 12,
     ENTRY_HAS_FIXUPS = 1,
 };
 
@@ -102,7 +104,8 @@ struct ready_method ready_read_method(struct reader *signature)
     uint32_t count = flags & METHOD_HAS_INSTANTIATION ? signature_unsigned(signature) : 0;
     for (; count > 0 && !signature->failed; count--)
         add_type(signature, &method.fingerprint, 1);
-    if (flags & METHOD_CONSTRAINED)
+    method.is_constrained = flags & METHOD_CONSTRAINED;
+    if (method.is_constrained)
         signature_skip_type(signature);
     return method;
 }
@@ -120,6 +123,22 @@ uint32_t ready_method_function(const struct pe_image *image, uint32_t token)
     struct reader entry =
         native_array_item(ready_section(image, READY_METHOD_ENTRIES), token_row(token) - 1);
     return ready_read_entry(&entry);
+}
+
+static int compare_function(const void *rva, const void *row)
+{
+    uint32_t begin = 0;
+    memcpy(&begin, row, sizeof(begin));
+    return (*(const uint32_t *)rva > begin) - (*(const uint32_t *)rva < begin);
+}
+
+uint32_t ready_function_at(const struct pe_image *image, uint32_t rva)
+{
+    struct bytes table = ready_section(image, READY_FUNCTIONS);
+    const uint8_t *row = table.size ? bsearch(&rva, table.data, table.size / FUNCTION_ROW_SIZE,
+                                              FUNCTION_ROW_SIZE, compare_function)
+                                    : NULL;
+    return row ? (uint32_t)((row - table.data) / FUNCTION_ROW_SIZE) : NO_FUNCTION;
 }
 
 // Least significant bit first.

@@ -13,10 +13,7 @@ enum ready_section {
     READY_METHOD_ENTRIES = 103,
     READY_DEBUG_INFO = 105,
     READY_INSTANCE_ENTRIES = 109,
-    READY_MANIFEST = 112,
-    READY_INLINING = 114,
-    READY_COMPOSITE_OWNER = 116,
-    READY_CROSS_MODULE_INLINING = 119,
+    READY_INLINING = 119,
 };
 
 // Empty when there is none, as in an image of IL alone.
@@ -27,6 +24,7 @@ struct ready_method {
     uint32_t token;        // a MethodDef or a MemberRef; zero if the signature gives a slot
     uint32_t module_index; // of the token's module, when `has_module`
     bool has_module;
+    bool is_constrained;  // to a type, whose override the runtime looks up
     uint64_t fingerprint; // tells the instances of a method apart
 };
 
@@ -46,6 +44,9 @@ uint32_t ready_read_entry(struct reader *entry);
 
 // The function that starts a method with no generic parameters, or NO_FUNCTION.
 uint32_t ready_method_function(const struct pe_image *image, uint32_t token);
+
+// The function that starts at `rva`, or NO_FUNCTION.
+uint32_t ready_function_at(const struct pe_image *image, uint32_t rva);
 
 // "The code from `offset` on is for the statement at `il_offset`." Code that was inlined counts as
 // the statement that calls it.

@@ -221,6 +221,7 @@ static const struct module *get_module_definition(struct decoding *decoding)
     module->path = get_string(decoding);
     for (size_t index = 0; index < sizeof(module->mvid); index++)
         module->mvid[index] = reader_u8(in);
+    module->base = reader_uleb(in);
     module->symbols = get_below(in, SYMBOLS_DAMAGED + 1);
     module->is_framework = reader_u8(in);
     in->failed |= !module->id;

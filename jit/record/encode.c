@@ -51,6 +51,7 @@ static uint32_t define_module(struct encoding *encoding, const struct module *mo
         put_string(encoding, out, module->name);
         put_string(encoding, out, module->path);
         writer_bytes(out, module->mvid, sizeof(module->mvid));
+        writer_uleb(out, module->base);
         writer_u8(out, module->symbols);
         writer_u8(out, module->is_framework);
     }

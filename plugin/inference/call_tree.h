@@ -1,0 +1,30 @@
+// Every copy of a method that a JIT may have inlined into a root, and the calls in all of them.
+#pragma once
+
+#include "jit/record/record.h"
+#include "plugin/inference/image_facts.h"
+
+struct call_site {
+    struct place place;
+    uint32_t root_offset;              // of the root's own call that leads here, or NO_IL_OFFSET
+    const struct known_method *callee; // NULL for calli and throw
+    enum dispatch dispatch;            // DISPATCH_HELPER for a throw
+    bool may_be_last;                  // nothing but a return follows it in its own method
+    bool is_generic;                   // shared code may have to look its target up
+};
+
+struct call_tree {
+    ARRAY(struct inline_node) nodes;
+    ARRAY(struct call_site) sites;
+    ARRAY(const struct method *) pointed_to;
+    ARRAY(uint32_t) root_offsets; // of each node
+    bool is_cut_short;            // at a limit, or at IL that could not be read
+};
+
+// `inlinees` is NULL when nothing is known, and then whatever is small enough may be inlined. Call
+// it under `arena_guard` of the resolver's arena.
+void call_tree_build(struct call_tree *tree, struct resolver *resolver,
+                     const struct known_method *root, const struct method_set *inlinees);
+
+// Whether the call can run `target` itself, as opposed to something that goes on to call it.
+bool call_site_may_run(const struct call_site *site, const struct known_method *target);

@@ -1,0 +1,21 @@
+// Works out the inline tree of optimized code that came without one, such as precompiled code, from
+// its IL and its machine code. Needs the assemblies' files.
+#pragma once
+
+#include "plugin/target/target.h"
+
+// Keeps what it has read and inferred from one stop to the next. It serves one process or core.
+struct inference;
+struct error *inference_create(struct target_memory memory, struct inference **inference);
+void inference_destroy(struct inference *inference);
+
+// Call it before the others whenever the target has changed. It may end the life of their results.
+struct error *inference_update(struct inference *inference, struct target *target);
+
+// For a record with `may_hide_inlinees`, one without: its nodes are all that may have been inlined,
+// and its spans say which of them each call may come from. Gives `record` itself if it needs no
+// inference or the evidence is missing.
+const struct record *inference_complete(struct inference *inference, const struct record *record);
+
+// False only if the code is precompiled and surely makes no tail call. Takes no inference.
+bool inference_may_tail_call(struct inference *inference, const struct code *code);

@@ -1,0 +1,291 @@
+#include "plugin/inference/resolver.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "jit/base/file.h"
+#include "jit/base/memory.h"
+
+enum {
+    METHOD_FINAL = 0x20,        // II.23.1.10
+    TYPE_VISIBILITY_MASK = 0x7, // II.23.1.15
+    TYPE_PUBLIC = 0x1,
+    TOKEN_BITS = 32,
+};
+
+// Keeps the ids of methods that are only read from a file apart from those of the store.
+#define INFERRED_ID (UINT64_C(1) << 63)
+
+struct known_type {
+    struct known_assembly *home;
+    uint32_t token;
+};
+
+void resolver_init(struct resolver *resolver, struct arena *arena, const struct map *modules)
+{
+    *resolver = (struct resolver){arena, ARENA_NEW(arena, struct known_assembly, modules->count)};
+    for (size_t slot = 0; slot < modules->capacity; slot++) {
+        if (!modules->entries[slot].key)
+            continue;
+        struct known_assembly *known = &resolver->assemblies[resolver->count++];
+        struct module *module = arena_copy(arena, modules->entries[slot].pointer, sizeof(*module));
+        module->name = arena_copy_string(arena, module->name);
+        module->path = arena_copy_string(arena, module->path);
+        known->module = module;
+        known->methods.arena = arena;
+        known->types.arena = arena;
+    }
+}
+
+void resolver_deinit(struct resolver *resolver)
+{
+    for (uint32_t index = 0; index < resolver->count; index++) {
+        assembly_deinit(&resolver->assemblies[index].assembly);
+        file_unmap(&resolver->assemblies[index].file);
+    }
+}
+
+static struct error *read_assembly(struct known_assembly *known)
+{
+    struct module found = {.path = known->module->path};
+    TRY(file_map(found.path, &known->file));
+    TRY(assembly_open(&known->assembly, known->file, PE_FLAT));
+    TRY(assembly_describe(&known->assembly, &found));
+    if (memcmp(found.mvid, known->module->mvid, sizeof(found.mvid)) != 0)
+        return error_create("%s is another build", found.path);
+    return NULL;
+}
+
+static bool is_readable(struct known_assembly *known)
+{
+    struct error *error = known->is_opened ? NULL : read_assembly(known);
+    known->is_opened = true;
+    if (error) {
+        assembly_deinit(&known->assembly);
+        known->assembly = (struct assembly){0};
+    }
+    error_destroy(error);
+    return known->assembly.image.metadata.size;
+}
+
+struct known_assembly *resolver_assembly(struct resolver *resolver, const struct module *module)
+{
+    for (uint32_t index = 0; module && index < resolver->count; index++) {
+        struct known_assembly *known = &resolver->assemblies[index];
+        if (known->module->id == module->id)
+            return is_readable(known) ? known : NULL;
+    }
+    return NULL;
+}
+
+static uint64_t hash_type(const struct metadata *metadata, uint32_t token)
+{
+    struct name_source source = {.metadata = metadata};
+    uint64_t hash = 0;
+    for (unsigned depth = 0; token && depth < NESTING_LIMIT; depth++) {
+        struct type_identity type = names_identify_type(&source, token);
+        hash = XXH3_64bits_withSeed(type.name, strlen(type.name), hash);
+        hash = XXH3_64bits_withSeed(type.name_space, strlen(type.name_space), hash);
+        token = type.enclosing;
+    }
+    return hash | 1;
+}
+
+static uint32_t find_type_in(struct known_assembly *known, uint64_t hash)
+{
+    if (!is_readable(known))
+        return 0;
+    const struct metadata *metadata = &known->assembly.metadata;
+    if (!known->types.count) {
+        struct token_range rows = metadata_rows(metadata, TABLE_TYPE_DEF);
+        for (uint32_t token = rows.first; token < rows.end; token++)
+            map_insert(&known->types, hash_type(metadata, token))->value = token;
+    }
+    const struct map_entry *entry = map_find(&known->types, hash);
+    return entry ? (uint32_t)entry->value : 0;
+}
+
+static uint32_t outermost(const struct metadata *metadata, uint32_t token)
+{
+    struct name_source source = {.metadata = metadata};
+    for (unsigned depth = 0; depth < NESTING_LIMIT; depth++) {
+        uint32_t enclosing = names_identify_type(&source, token).enclosing;
+        if (!enclosing)
+            break;
+        token = enclosing;
+    }
+    return token;
+}
+
+static bool is_exported(const struct metadata *metadata, uint32_t type)
+{
+    uint32_t flags = metadata_get(metadata, TYPE_DEF_FLAGS, outermost(metadata, type));
+    return (flags & TYPE_VISIBILITY_MASK) == TYPE_PUBLIC;
+}
+
+// Most references name a facade that only forwards types, which has no code and so is unknown
+// here. A type that is not in the named assembly is therefore the framework's public one.
+static struct known_type resolve_reference(struct resolver *resolver,
+                                           const struct metadata *metadata, uint32_t reference)
+{
+    uint64_t hash = hash_type(metadata, reference);
+    uint32_t scope = metadata_get(metadata, TYPE_REF_SCOPE, outermost(metadata, reference));
+    const char *name = metadata_string(metadata, ASSEMBLY_REF_NAME, scope);
+    struct known_type named = {0};
+    for (uint32_t index = 0; index < resolver->count; index++) {
+        struct known_assembly *known = &resolver->assemblies[index];
+        uint32_t token = strcmp(known->module->name, name) == 0 ? find_type_in(known, hash) : 0;
+        if (token && named.home) // two load contexts each have a copy
+            return (struct known_type){0};
+        if (token)
+            named = (struct known_type){known, token};
+    }
+    for (uint32_t index = 0; !named.home && index < resolver->count; index++) {
+        struct known_assembly *known = &resolver->assemblies[index];
+        uint32_t token = known->module->is_framework ? find_type_in(known, hash) : 0;
+        if (token && is_exported(&known->assembly.metadata, token))
+            named = (struct known_type){known, token};
+    }
+    return named;
+}
+
+// The TypeDef or TypeRef of a member's parent; zero for an array or a type parameter.
+static uint32_t generic_definition(const struct metadata *metadata, uint32_t type)
+{
+    if (token_table(type) != TABLE_TYPE_SPEC)
+        return token_table(type) == TABLE_TYPE_DEF || token_table(type) == TABLE_TYPE_REF ? type
+                                                                                          : 0;
+    struct reader reader = reader_at(metadata_blob(metadata, TYPE_SPEC_SIGNATURE, type), 0);
+    if (signature_element(&reader) != ELEMENT_GENERIC_INSTANCE)
+        return 0;
+    signature_element(&reader);
+    type = signature_token(&reader);
+    return token_table(type) == TABLE_TYPE_SPEC ? 0 : type;
+}
+
+// Equal for one signature in any two assemblies.
+static uint64_t hash_signature(const struct metadata *metadata, struct bytes bytes)
+{
+    static const char *const of_type[] = {"!0", "!1", "!2", "!3", "!4", "!5", "!6", "!7"};
+    static const char *const of_method[] = {"!!0", "!!1", "!!2", "!!3", "!!4", "!!5"};
+    struct name_source source = {.metadata = metadata};
+    struct name_scope scope = {
+        &source, .instantiation = {{of_type, COUNT_OF(of_type)}, {of_method, COUNT_OF(of_method)}}};
+    struct reader reader = reader_at(bytes, 0);
+    struct method_signature signature = signature_method(&reader);
+    AUTO_WRITER struct writer text = {0};
+    for (uint32_t index = 0; index <= signature.parameter_count && !reader.failed; index++) {
+        names_write_signature_type(&text, &scope, &reader);
+        writer_u8(&text, ',');
+    }
+    return XXH3_64bits_withSeed(text.data, text.size, signature.generic_count);
+}
+
+// Zero unless exactly one fits.
+static uint32_t find_member(struct known_type type, const char *name, uint64_t signature)
+{
+    const struct metadata *metadata = &type.home->assembly.metadata;
+    struct token_range methods = metadata_list(metadata, TYPE_DEF_METHODS, type.token);
+    uint32_t found = 0;
+    for (uint32_t token = methods.first; token < methods.end; token++) {
+        if (strcmp(metadata_string(metadata, METHOD_DEF_NAME, token), name) != 0 ||
+            hash_signature(metadata, metadata_blob(metadata, METHOD_DEF_SIGNATURE, token)) !=
+                signature)
+            continue;
+        if (found)
+            return 0;
+        found = token;
+    }
+    return found;
+}
+
+static struct known_method *create_method(struct resolver *resolver,
+                                          struct known_assembly *assembly, uint32_t token)
+{
+    struct known_method *known = ARENA_NEW(resolver->arena, struct known_method, 1);
+    known->method.id = INFERRED_ID | assembly->module->id << TOKEN_BITS | token;
+    struct reader signature = reader_at(assembly_call_signature(&assembly->assembly, token), 0);
+    known->parameter_count = signature_method(&signature).parameter_count;
+    return known;
+}
+
+static bool failed(struct error *error)
+{
+    error_destroy(error);
+    return error;
+}
+
+static const struct known_method *read_reference(struct resolver *resolver,
+                                                 struct known_assembly *assembly, uint32_t token)
+{
+    const struct metadata *metadata = &assembly->assembly.metadata;
+    const char *name = metadata_string(metadata, MEMBER_REF_NAME, token);
+    struct bytes signature = metadata_blob(metadata, MEMBER_REF_SIGNATURE, token);
+    uint32_t parent =
+        generic_definition(metadata, metadata_get(metadata, MEMBER_REF_PARENT, token));
+    struct known_type type = {parent ? assembly : NULL, parent};
+    if (token_table(parent) == TABLE_TYPE_REF)
+        type = resolve_reference(resolver, metadata, parent);
+    uint32_t member = type.home ? find_member(type, name, hash_signature(metadata, signature)) : 0;
+    if (member)
+        return resolver_method(resolver, type.home, member);
+
+    struct known_method *known = create_method(resolver, assembly, token);
+    known->method.flags = METHOD_VIRTUAL; // for all that we know
+    struct name_source source = {.metadata = metadata};
+    if (failed(names_describe_method(&(struct name_scope){&source, parent}, name, signature,
+                                     resolver->arena, &known->method)))
+        return NULL;
+    return known;
+}
+
+static bool is_non_versionable(const struct metadata *metadata, uint32_t method)
+{
+    for (uint32_t row = 0;
+         (row = metadata_search(metadata, CUSTOM_ATTRIBUTE_PARENT, method, row));) {
+        uint32_t constructor = metadata_get(metadata, CUSTOM_ATTRIBUTE_CONSTRUCTOR, row);
+        uint32_t type = token_table(constructor) == TABLE_METHOD_DEF
+                            ? metadata_list_owner(metadata, TYPE_DEF_METHODS, constructor)
+                            : metadata_get(metadata, MEMBER_REF_PARENT, constructor);
+        struct name_source source = {.metadata = metadata};
+        if (strcmp(names_identify_type(&source, type).name, "NonVersionableAttribute") == 0)
+            return true;
+    }
+    return false;
+}
+
+static const struct known_method *read_definition(struct resolver *resolver,
+                                                  struct known_assembly *home, uint32_t token)
+{
+    const struct assembly *assembly = &home->assembly;
+    struct known_method *known = create_method(resolver, home, token);
+    known->home = home;
+    known->method.module = home->module;
+    known->is_final = metadata_get(&assembly->metadata, METHOD_DEF_FLAGS, token) & METHOD_FINAL;
+    known->is_non_versionable = is_non_versionable(&assembly->metadata, token);
+    error_destroy(pdb_sequence_points(&assembly->pdb, token, resolver->arena, &known->points));
+    if (failed(assembly_method_body(assembly, token, &known->body)) ||
+        failed(assembly_describe_method(assembly, token, (struct instantiation){0}, resolver->arena,
+                                        &known->method)))
+        return NULL;
+    return known;
+}
+
+const struct known_method *resolver_method(struct resolver *resolver,
+                                           struct known_assembly *assembly, uint32_t token)
+{
+    const struct metadata *metadata = &assembly->assembly.metadata;
+    if (token_table(token) == TABLE_METHOD_SPEC)
+        token = metadata_get(metadata, METHOD_SPEC_METHOD, token);
+    bool is_definition = token_table(token) == TABLE_METHOD_DEF;
+    if (!metadata_has(metadata, token) ||
+        (!is_definition && token_table(token) != TABLE_MEMBER_REF))
+        return NULL;
+    const struct map_entry *entry = map_find(&assembly->methods, token);
+    if (entry)
+        return entry->pointer;
+    const struct known_method *known = is_definition ? read_definition(resolver, assembly, token)
+                                                     : read_reference(resolver, assembly, token);
+    map_insert(&assembly->methods, token)->pointer = (void *)known;
+    return known;
+}

@@ -1,0 +1,43 @@
+// The assemblies of a debugged process, read from their files on first use, and the methods that
+// their tokens name. Call these under `arena_guard` of the resolver's arena.
+#pragma once
+
+#include "jit/base/map.h"
+#include "jit/metadata/assembly.h"
+
+struct known_assembly {
+    const struct module *module;
+    struct assembly assembly; // empty if the file is gone, or is another build
+    struct bytes file;
+    bool is_opened;
+    struct map methods; // by token
+    struct map types;   // by a hash of the name
+    struct inlining_table *inlining;
+};
+
+struct known_method {
+    struct method method;
+    struct known_assembly *home; // NULL if only the name is known
+    struct il_body body;
+    struct sequence_points points;
+    uint32_t parameter_count;
+    bool is_final;
+    bool is_non_versionable; // may be inlined into any precompiled code, and is not listed then
+};
+
+struct resolver {
+    struct arena *arena;
+    struct known_assembly *assemblies;
+    uint32_t count;
+};
+
+// Copies `modules`, which maps ids to a `struct module` each.
+void resolver_init(struct resolver *resolver, struct arena *arena, const struct map *modules);
+void resolver_deinit(struct resolver *resolver);
+
+// NULL unless the module's file is there, and is the very build that the process loaded.
+struct known_assembly *resolver_assembly(struct resolver *resolver, const struct module *module);
+
+// The definition behind a MethodDef, MemberRef or MethodSpec; NULL for any other token.
+const struct known_method *resolver_method(struct resolver *resolver,
+                                           struct known_assembly *assembly, uint32_t token);
