@@ -2,6 +2,8 @@
 
 from typing import NewType, Protocol
 
+from jitlens.model import CompiledMethod, Frame, Method, Status
+
 class Error(Exception): ...
 
 # session.c
@@ -36,3 +38,16 @@ def next_missing_object(target: Target, /) -> tuple[int, bytes] | None: ...
 # methods.c
 
 def complete_method(target: Target, prefix: str, /) -> list[str]: ...
+def compiled_methods(target: Target, pattern: str | None, /) -> list[CompiledMethod]: ...
+def find_methods(target: Target, pattern: str, /) -> list[Method]: ...
+
+# stack.c
+
+def logical_stack(
+    target: Target, physical: list[tuple[int, bool, int, int]], /
+) -> list[tuple[int, bool, Frame]]:
+    """From each `struct physical_frame` to (physical_index, is_inferred, frame)."""
+
+# status.c
+
+def store_status(target: Target, /) -> Status: ...

@@ -6,6 +6,7 @@ GDB has one such hook, so ours goes in front of the user's each time the program
 from collections.abc import Callable
 
 import gdb
+from jitlens import cache
 
 _OUR_LINE = "python __import__('jitlens.stop_hook').stop_hook.run()"
 
@@ -16,6 +17,7 @@ _is_in_place = False
 def run(_event: object = None) -> None:
     global _is_in_place
     _is_in_place = False
+    cache.clear()
     for handler in _handlers:
         handler()
 

@@ -1,11 +1,47 @@
 #include "plugin/analysis/logical_stack.h"
 
 #include "jit/base/memory.h"
+#include "plugin/analysis/call_resolution.h"
+#include "plugin/target/target.h"
+
+// What became of a frame at one pc, under one callee.
+struct resolution {
+    struct caller caller;
+    struct callee callee;
+    struct frame_chain frames;
+    uint32_t shown_depth; // how many of the outer frames the DWARF has
+    const struct resolution *next;
+};
 
 struct stack_builder {
     struct target *target;
     struct arena arena;
+    struct tail_graph graph;
+    bool has_graph;
+    struct map resolutions; // by pc
 };
+
+// A physical frame, with what the records say of it.
+struct located_frame {
+    struct caller code;
+    uint64_t address;                  // inside the instruction that is being executed
+    const struct code_region *funclet; // NULL in a method's body
+    const struct resolution *resolution; // NULL when the frame is no part of the logical stack
+};
+
+struct build {
+    struct stack_builder *builder;
+    const struct physical_frame *physical;
+    struct located_frame *located;
+    uint32_t count;
+};
+
+static void start_afresh(struct stack_builder *builder)
+{
+    arena_deinit(&builder->arena);
+    *builder = (struct stack_builder){builder->target, .resolutions.arena = &builder->arena};
+    tail_graph_init(&builder->graph, &builder->arena);
+}
 
 struct error *stack_builder_create(struct target *target, struct stack_builder **builder)
 {
@@ -13,6 +49,7 @@ struct error *stack_builder_create(struct target *target, struct stack_builder *
     if (!*builder)
         return &error_no_memory;
     (*builder)->target = target;
+    start_afresh(*builder);
     return NULL;
 }
 
@@ -21,4 +58,186 @@ void stack_builder_destroy(struct stack_builder *builder)
     if (builder)
         arena_deinit(&builder->arena);
     memory_free(builder);
+}
+
+static struct error *build_graph(struct stack_builder *builder)
+{
+    struct code_list codes;
+    TRY(target_codes(builder->target, &codes));
+    for (uint32_t index = 0; index < codes.count; index++) {
+        const struct code *code = codes.items[index];
+        if (code->tier == TIER_PRECOMPILED)
+            tail_graph_add_opaque(&builder->graph, code->root);
+        if (!code->has_call_links)
+            continue;
+        const struct record *record = target_record(builder->target, code);
+        if (record)
+            tail_graph_add(&builder->graph, record);
+        else
+            tail_graph_add_opaque(&builder->graph, code->root);
+    }
+    builder->has_graph = true;
+    return NULL;
+}
+
+static struct located_frame locate(struct stack_builder *builder, struct physical_frame physical)
+{
+    struct located_frame frame = {.address = physical.pc - !physical.is_interrupted};
+    const struct record *record = target_record_at(builder->target, frame.address);
+    if (!record)
+        return frame;
+    uint32_t offset = (uint32_t)(frame.address - record->code_start);
+    frame.code = (struct caller){record, record_span_at(record, offset)};
+    for (uint32_t index = 1; index < record->region_count; index++) {
+        if (offset - record->regions[index].offset < record->regions[index].size)
+            frame.funclet = &record->regions[index];
+    }
+    return frame;
+}
+
+static const struct method *root_of(const struct located_frame *frame)
+{
+    return frame->code.record->nodes[0].method;
+}
+
+// A funclet has the frame pointer of the call that it belongs to, once its prologue has run.
+static uint32_t find_parent(const struct build *build, uint32_t funclet)
+{
+    const struct located_frame *child = &build->located[funclet];
+    uint64_t frame_pointer = build->physical[funclet].frame_pointer;
+    uint32_t nearest = funclet;
+    for (uint32_t index = funclet + 1; index < build->count; index++) {
+        const struct located_frame *frame = &build->located[index];
+        if (frame->code.record != child->code.record || frame->funclet)
+            continue;
+        if (!frame_pointer || build->physical[index].frame_pointer == frame_pointer)
+            return index;
+        if (nearest == funclet)
+            nearest = index;
+    }
+    return nearest;
+}
+
+static bool is_replaced_by(const struct located_frame *frame, const struct located_frame *inner)
+{
+    if (!frame->code.record || !inner->code.record || inner->code.record->tier != TIER_OSR)
+        return false;
+    enum tier tier = frame->code.record->tier;
+    const struct span *span = frame->code.span;
+    return (tier == TIER_QUICK || tier == TIER_INSTRUMENTED) &&
+           root_of(frame)->id == root_of(inner)->id && span &&
+           span->readings[0].dispatch == DISPATCH_HELPER;
+}
+
+// The outermost physical frame of the call that `first` is in. A catch or finally block stands for
+// its method, and what threw has logically left the stack; code entered by on-stack replacement
+// stands for the first-tier code that it replaced.
+static uint32_t last_frame_of_call(const struct build *build, uint32_t first)
+{
+    const struct code_region *funclet = build->located[first].funclet;
+    uint32_t last = funclet && !funclet->is_filter ? find_parent(build, first) : first;
+    bool has_first_tier = last + 1 < build->count &&
+                          is_replaced_by(&build->located[last + 1], &build->located[last]);
+    return last + has_first_tier;
+}
+
+static const struct resolution *resolve(struct stack_builder *builder,
+                                        const struct located_frame *frame, struct callee callee)
+{
+    // All native code is alike to us.
+    uint64_t key = frame->code.record ? frame->address : (uintptr_t)callee.record;
+    struct map_entry *entry = map_insert(&builder->resolutions, key | (key == 0));
+    for (const struct resolution *known = entry->pointer; known; known = known->next) {
+        if (known->caller.record == frame->code.record && known->callee.kind == callee.kind &&
+            known->callee.record == callee.record &&
+            known->callee.is_behind_stub == callee.is_behind_stub)
+            return known;
+    }
+    struct resolution resolution = {
+        .caller = frame->code,
+        .callee = callee,
+        .frames = call_resolve(&builder->graph, frame->code, callee),
+        .shown_depth = 1,
+        .next = entry->pointer,
+    };
+    if (frame->code.span)
+        resolution.shown_depth =
+            frame_chain_at(&builder->arena, frame->code.record, frame->code.span->shown).count;
+    entry->pointer = arena_copy(&builder->arena, &resolution, sizeof(resolution));
+    return entry->pointer;
+}
+
+static struct error *resolve_frames(void *context)
+{
+    struct build *build = context;
+    struct stack_builder *builder = build->builder;
+    const struct callee none = {CALLEE_NONE};
+    struct callee callee = none;
+    for (uint32_t index = 0; index < build->count; index = last_frame_of_call(build, index) + 1) {
+        struct located_frame *frame = &build->located[index];
+        const struct record *record = frame->code.record;
+        if (build->physical[index].is_interrupted)
+            callee = none;
+        if (record && root_of(frame)->flags & METHOD_STUB) {
+            frame->resolution = resolve(builder, frame, none);
+            callee.kind = callee.record ? CALLEE_MANAGED : CALLEE_NATIVE;
+            callee.is_behind_stub = true;
+            continue;
+        }
+        if (!builder->has_graph && callee.kind != CALLEE_NONE && (record || callee.record))
+            TRY(build_graph(builder));
+        frame->resolution = resolve(builder, frame, callee);
+        if (frame->funclet && frame->funclet->is_filter)
+            callee = none; // the runtime called the filter, not its method
+        else
+            callee = (struct callee){record ? CALLEE_MANAGED : CALLEE_NATIVE, record};
+    }
+    return NULL;
+}
+
+// Writes to `frames`, unless that is NULL, and returns their number.
+static size_t lay_out(const struct build *build, struct logical_frame *frames)
+{
+    size_t count = 0;
+    for (uint32_t index = 0; index < build->count; index++) {
+        const struct resolution *resolution = build->located[index].resolution;
+        if (!resolution)
+            continue;
+        uint32_t depth = resolution->frames.count;
+        uint32_t entered = build->physical[index].entered_depth;
+        if (entered && entered < resolution->shown_depth && entered < depth)
+            depth = entered;
+        for (; depth > 0; depth--, count++) {
+            if (!frames)
+                continue;
+            frames[count] = resolution->frames.frames[resolution->frames.count - depth];
+            frames[count].physical_index = index;
+            frames[count].is_inferred = depth > resolution->shown_depth;
+        }
+    }
+    return count;
+}
+
+struct error *logical_stack_build(struct stack_builder *builder, struct arena *arena,
+                                  const struct physical_frame *physical, uint32_t physical_count,
+                                  struct frame_chain *stack)
+{
+    AUTO_FREE struct located_frame *located =
+        memory_allocate(((size_t)physical_count + 1) * sizeof(*located));
+    if (!located)
+        return &error_no_memory;
+    for (uint32_t index = 0; index < physical_count; index++)
+        located[index] = locate(builder, physical[index]);
+    struct build build = {builder, physical, located, physical_count};
+    struct error *error = arena_guard(&builder->arena, resolve_frames, &build);
+    if (error) {
+        start_afresh(builder);
+        return error;
+    }
+    size_t count = lay_out(&build, NULL);
+    struct logical_frame *frames = ARENA_NEW(arena, struct logical_frame, count + 1);
+    if (!frames)
+        return &error_no_memory;
+    *stack = (struct frame_chain){frames, (uint32_t)lay_out(&build, frames)};
+    return NULL;
 }

@@ -11,6 +11,11 @@ struct target;
 struct physical_frame {
     uint64_t pc;
     bool is_interrupted; // `pc` is the instruction that was about to run, not a return address
+    // The value of rbp, or zero. Under recursion it tells which call a catch block belongs to.
+    uint64_t frame_pointer;
+    // If not zero, how many inline levels have been entered: a debugger that stops before the first
+    // instruction of an inlined method shows the call first.
+    uint32_t entered_depth;
 };
 
 enum frame_kind {
@@ -35,9 +40,12 @@ struct logical_frame {
     bool is_inferred; // follows from the frames around it, so the DWARF does not have it
     bool is_ambiguous;
     // What may stand between an ambiguous frame and its callee. An empty chain is a candidate like
-    // any other. There may be none at all, when only the frame's line is in doubt.
+    // any other.
     const struct frame_chain *candidates;
     uint32_t candidate_count;
+    bool has_other_candidates; // the list is not complete
+    const uint32_t *lines;     // when the frame's own line is in doubt, what it may be
+    uint32_t line_count;
 };
 
 // Remembers the tail paths that it has searched, so keep one for as long as `target` is unchanged.
@@ -50,5 +58,13 @@ struct error *logical_stack_build(struct stack_builder *builder, struct arena *a
                                   const struct physical_frame *physical, uint32_t physical_count,
                                   struct frame_chain *stack);
 
-// One FRAME of docs/json.md, as an item of an array.
-void logical_frame_write(struct json *json, const struct logical_frame *frame);
+// The frames of `place`, from its own method out to the record's root. Call it under `arena_guard`.
+struct frame_chain frame_chain_at(struct arena *arena, const struct record *record,
+                                  struct place place);
+
+// A FRAME of docs/json.md, into an object that the caller has begun; and an array of FRAMEs.
+void logical_frame_write_members(struct json *json, const struct logical_frame *frame);
+void frame_chain_write(struct json *json, const char *key, struct frame_chain chain);
+
+// The members of a FRAME that name its method, which may be NULL.
+void method_write_members(struct json *json, const struct method *method);

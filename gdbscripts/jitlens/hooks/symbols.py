@@ -51,7 +51,8 @@ def _drop_stale_objects() -> None:
 
 
 @as_warning()
-def synchronize(_event: object = None) -> None:
+@cache.until_resume
+def synchronize() -> None:
     if not session.has_store():
         return
     _drop_stale_objects()

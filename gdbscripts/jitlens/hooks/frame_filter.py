@@ -1,0 +1,103 @@
+"""Puts tail-called and inferred frames, which no DWARF describes, into GDB's own `bt`."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+
+import gdb
+from gdb.FrameDecorator import FrameDecorator
+from jitlens import session, stack, text
+from jitlens.errors import Error
+from jitlens.model import Frame
+
+_FIRST_WINDOW = 256  # physical frames; it grows as far as `bt` asks
+_BEFORE_USERS_FILTERS = 1000
+
+
+class _InferredFrame(FrameDecorator):  # type: ignore[misc]
+    """Rests on the frame printed before it, so that GDB gives it no number."""
+
+    def __init__(self, neighbour: FrameDecorator, frame: Frame) -> None:
+        super().__init__(neighbour)
+        self._frame = frame
+
+    def function(self) -> str:
+        mark = "tail call" if self._frame["kind"] == "tail" else "inlined"
+        return f"{text.safe(self._frame['display'] or '??')} [{mark}]"
+
+    def filename(self) -> str | None:
+        return self._frame["file"] and text.safe(self._frame["file"])
+
+    def line(self) -> int | None:
+        return self._frame["line"]
+
+    def address(self) -> None:
+        return None
+
+    def frame_args(self) -> None:
+        return None
+
+    def frame_locals(self) -> None:
+        return None
+
+
+class _UsualFrame(FrameDecorator):  # type: ignore[misc]
+    """With no filter, GDB leaves out the address at a line's start and in an inlined call."""
+
+    def address(self) -> int | None:
+        frame = self.inferior_frame()
+        newer = frame.newer()
+        if newer is not None and newer.type() == gdb.INLINE_FRAME:
+            return None
+        if newer is None and frame.find_sal().symtab and frame.find_sal().pc in (0, frame.pc()):
+            return None
+        address: int = super().address()
+        return address
+
+
+def _find_inferred(window: int) -> tuple[dict[int, list[Frame]], int | None]:
+    """The frames to print before each level, and the first level past the window, if any."""
+    physical = list(itertools.islice(stack.physical_frames(), window))
+    inferred = {}
+    for source, frames in stack.resolve(physical):
+        if missing := [frame for frame in frames if frame["level"] is None]:
+            inferred[source.levels[0].level()] = missing
+    return inferred, physical[-1].levels[-1].level() + 1 if len(physical) == window else None
+
+
+class _Filter:
+    name = "jitlens"
+    priority = _BEFORE_USERS_FILTERS
+    _is_wanted = True
+
+    @property
+    def enabled(self) -> bool:
+        """Any enabled filter changes how `bt` prints, so this one is off until it has work."""
+        try:
+            if not self._is_wanted or not session.has_store():
+                return False
+            inferred, end = _find_inferred(_FIRST_WINDOW)
+        except (Error, gdb.error):
+            return False
+        return bool(inferred) or end is not None
+
+    @enabled.setter
+    def enabled(self, is_wanted: bool) -> None:
+        self._is_wanted = is_wanted
+
+    def filter(self, decorators: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
+        window = _FIRST_WINDOW
+        inferred, end = _find_inferred(window)
+        previous = None
+        for decorator in decorators:
+            level = decorator.inferior_frame().level()
+            while end is not None and level >= end:
+                window *= 4
+                inferred, end = _find_inferred(window)
+            for frame in inferred.get(level, ()):
+                yield _InferredFrame(previous or decorator, frame)
+            yield _UsualFrame(decorator)
+            previous = decorator
+
+
+def install() -> None:
+    gdb.frame_filters[_Filter.name] = _Filter()

@@ -1,0 +1,148 @@
+"""Logical stacks from GDB's frames."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import _jitlens
+import gdb
+from jitlens import session
+from jitlens.hooks import last_stop, symbols
+from jitlens.model import Frame, Thread
+
+_UNWINDS_CLEANLY = (gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_OUTERMOST)
+_INTERRUPTS = (gdb.SIGTRAMP_FRAME, gdb.DUMMY_FRAME)
+_MARKERS = {
+    gdb.SIGTRAMP_FRAME: "<signal handler called>",
+    gdb.DUMMY_FRAME: "<function called from gdb>",
+}
+_VIRTUAL = (gdb.INLINE_FRAME, gdb.TAILCALL_FRAME)
+
+# Frames past a limit in which to find the method that a catch block belongs to.
+_LOOK_AHEAD = 200
+
+
+class PhysicalFrame(NamedTuple):
+    levels: list[gdb.Frame]  # GDB's frames for it, innermost first
+    is_interrupted: bool
+
+
+def physical_frames() -> Iterator[PhysicalFrame]:
+    """Those of the selected thread, innermost first."""
+    frame = gdb.newest_frame()
+    levels = []
+    is_interrupted = True
+    while frame is not None:
+        levels.append(frame)
+        kind = frame.type()
+        try:
+            frame = frame.older()
+        except gdb.error:
+            frame = None
+        if kind not in _VIRTUAL or frame is None:
+            yield PhysicalFrame(levels, is_interrupted)
+            levels = []
+            is_interrupted = kind in _INTERRUPTS
+
+
+def _frame_pointer(frame: gdb.Frame) -> int:
+    try:
+        return int(frame.read_register("rbp"))
+    except gdb.error:
+        return 0
+
+
+def _native_frame(level: gdb.Frame, template: Frame) -> Frame:
+    place = level.find_sal()
+    name = _MARKERS.get(level.type()) or level.name()
+    library = gdb.solib_name(level.pc())
+    frame = template.copy()
+    frame["name"] = frame["display"] = name
+    frame["module"] = os.path.basename(library) if library else None
+    frame["file"] = place.symtab.filename if place.symtab else None
+    frame["line"] = place.line or None
+    if level.type() in _VIRTUAL:
+        frame["kind"] = "inlined" if level.type() == gdb.INLINE_FRAME else "tail"
+    frame["level"] = level.level()
+    frame["pc"] = level.pc()
+    return frame
+
+
+def resolve(physical: list[PhysicalFrame]) -> Iterator[tuple[PhysicalFrame, list[Frame]]]:
+    """Each physical frame that is logically on the stack, with its logical frames."""
+    described = [
+        (levels[-1].pc(), is_interrupted, _frame_pointer(levels[-1]), 0)
+        for levels, is_interrupted in physical
+    ]
+    if session.is_live() and not last_stop.was_signal():
+        described[0] = (*described[0][:3], len(physical[0].levels))
+    logical = _jitlens.logical_stack(session.target(), described)
+    for index, group in itertools.groupby(logical, key=lambda item: item[0]):
+        levels = physical[index].levels
+        found = list(group)
+        frames = [frame for _, _, frame in found]
+        if frames[0]["code"] == "native":
+            yield physical[index], _native_frames(levels, frames[0])
+            continue
+        outward = reversed(levels)
+        for _, is_inferred, frame in reversed(found):
+            level = None if is_inferred else next(outward, None)
+            frame["level"] = None if level is None else level.level()
+            frame["pc"] = None if level is None else described[index][0]
+        yield physical[index], frames
+
+
+def _native_frames(levels: list[gdb.Frame], verdict: Frame) -> list[Frame]:
+    """Only the innermost has a callee to be in doubt about."""
+    certain = verdict.copy()
+    certain["certainty"] = "exact"
+    certain.pop("candidates", None)
+    certain.pop("more_candidates", None)
+    certain.pop("lines", None)
+    return [_native_frame(level, verdict if level is levels[0] else certain) for level in levels]
+
+
+@contextlib.contextmanager
+def selecting(thread: gdb.InferiorThread) -> Iterator[None]:
+    """Selects a thread, and then the user's thread and frame again."""
+    before = gdb.selected_thread()
+    if thread == before:
+        yield
+        return
+    frame = gdb.selected_frame() if before is not None and before.is_stopped() else None
+    thread.switch()
+    try:
+        yield
+    finally:
+        if before is not None:
+            before.switch()
+        if frame is not None and frame.is_valid():
+            frame.select()
+
+
+def of_selected_thread(limit: int | None = None) -> Thread:
+    """With a limit, only that many of the innermost frames, at no cost for the others."""
+    thread = gdb.selected_thread()
+    result = Thread(id=thread.num, lwp=thread.ptid[1], name=thread.name, frames=[], cut_short=None)
+    if thread.is_running():
+        result["cut_short"] = "the thread is running"
+        return result
+    symbols.synchronize()
+    physical = list(itertools.islice(physical_frames(), limit and limit + _LOOK_AHEAD))
+    result["frames"] = [frame for _, frames in resolve(physical) for frame in frames][:limit]
+    reason = physical[-1].levels[-1].unwind_stop_reason()
+    if reason not in _UNWINDS_CLEANLY:
+        result["cut_short"] = gdb.frame_stop_reason_string(reason)
+    return result
+
+
+def of_all_threads(limit: int | None = None) -> list[Thread]:
+    symbols.synchronize()
+    stacks = []
+    threads = sorted(gdb.selected_inferior().threads(), key=lambda thread: int(thread.num))
+    for thread in threads:
+        with selecting(thread):
+            stacks.append(of_selected_thread(limit))
+    return stacks

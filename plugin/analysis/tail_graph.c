@@ -1,0 +1,140 @@
+#include "plugin/analysis/tail_graph.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define TOKEN_BITS 32
+#define UNDEFINED_METHOD_BIT (UINT64_C(1) << 63)
+
+// Equal for two methods just when `method_same_definition` holds.
+static uint64_t definition_key(const struct method *method)
+{
+    if (!method->module || !method->token)
+        return method->id | UNDEFINED_METHOD_BIT;
+    return method->module->id << TOKEN_BITS | method->token;
+}
+
+uint64_t method_name_key(const struct method *method)
+{
+    const char *dot = strrchr(method->name, '.');
+    const char *name = dot ? dot + 1 : method->name;
+    return XXH3_64bits(name, strlen(name)) | UNDEFINED_METHOD_BIT;
+}
+
+void tail_graph_init(struct tail_graph *graph, struct arena *arena)
+{
+    struct map empty = {.arena = arena};
+    *graph = (struct tail_graph){arena, empty, empty, empty, empty};
+}
+
+static void add_edge(struct tail_graph *graph, struct tail_edge description)
+{
+    const struct method *root = description.record->nodes[0].method;
+    struct map_entry *entry = map_insert(&graph->nodes, definition_key(root));
+    if (!entry->pointer)
+        entry->pointer = arena_copy(graph->arena, &(struct tail_node){root}, sizeof(struct tail_node));
+    struct tail_edge *edge = arena_copy(graph->arena, &description, sizeof(description));
+    edge->from = entry->pointer;
+    edge->next_from_node = edge->from->edges;
+    edge->from->edges = edge;
+
+    enum dispatch dispatch = edge->target.dispatch;
+    bool is_named = edge->target.callee && (dispatch == DISPATCH_DIRECT || dispatch == DISPATCH_VIRTUAL);
+    if (!is_named && dispatch != DISPATCH_HELPER)
+        edge->target.dispatch = DISPATCH_INDIRECT;
+    entry = map_insert(&graph->edges_by_name,
+                       is_named ? method_name_key(edge->target.callee) : UNNAMED_TARGET);
+    edge->next_to_name = entry->pointer;
+    entry->pointer = edge;
+}
+
+static void add_jump(struct tail_graph *graph, const struct record *record, const struct span *span)
+{
+    for (uint32_t index = 0; index < span->reading_count; index++) {
+        const struct reading *reading = &span->readings[index];
+        add_edge(graph, (struct tail_edge){
+                            .target = {reading->dispatch, reading->callee},
+                            .record = record,
+                            .place = reading->place,
+                            .is_approximate = span->is_approximate,
+                        });
+    }
+}
+
+static bool has_jump_at(const struct tail_graph *graph, const struct record *record,
+                        struct place site)
+{
+    const struct tail_node *node = tail_graph_node(graph, record->nodes[0].method);
+    const struct tail_edge *edge = node ? node->edges : NULL;
+    for (; edge && edge->record == record; edge = edge->next_from_node) {
+        bool is_same_place = edge->place.node == site.node && edge->place.il_offset == site.il_offset;
+        if (!edge->is_loop && (is_same_place || site.node == NO_NODE))
+            return true;
+    }
+    return false;
+}
+
+// A loop has no jump out of the method, and nor has a `tail.` call that returns to the runtime's
+// dispatcher to have it made.
+static void add_decision(struct tail_graph *graph, const struct record *record,
+                         const struct decision *decision)
+{
+    bool is_loop = decision->outcome == OUTCOME_TAIL_LOOP;
+    if (!is_loop &&
+        (decision->outcome != OUTCOME_TAIL_CALLED || has_jump_at(graph, record, decision->site)))
+        return;
+    const struct method *callee = is_loop ? record->nodes[0].method : decision->callee;
+    enum dispatch dispatch = DISPATCH_DIRECT;
+    if (!callee || callee->flags & METHOD_DELEGATE_INVOKE)
+        dispatch = DISPATCH_INDIRECT;
+    else if (callee->flags & METHOD_VIRTUAL && !is_loop)
+        dispatch = DISPATCH_VIRTUAL;
+    add_edge(graph, (struct tail_edge){
+                        .target = {dispatch, callee},
+                        .record = record,
+                        .place = decision->site,
+                        .is_loop = is_loop,
+                        .is_approximate = decision->site.node == NO_NODE,
+                    });
+}
+
+void tail_graph_add(struct tail_graph *graph, const struct record *record)
+{
+    for (uint32_t index = 0; index < record->span_count; index++) {
+        if (record->spans[index].kind == SPAN_TAIL_JUMP)
+            add_jump(graph, record, &record->spans[index]);
+    }
+    for (uint32_t index = 0; index < record->decision_count; index++)
+        add_decision(graph, record, &record->decisions[index]);
+    for (uint32_t index = 0; index < record->pointed_to_count; index++) {
+        const struct method *method = record->pointed_to[index];
+        map_insert(&graph->pointed_to, definition_key(method));
+        if (method->flags & METHOD_VIRTUAL)
+            map_insert(&graph->pointed_to, method_name_key(method));
+    }
+}
+
+void tail_graph_add_opaque(struct tail_graph *graph, const struct method *method)
+{
+    map_insert(&graph->opaque, definition_key(method));
+}
+
+struct tail_node *tail_graph_node(const struct tail_graph *graph, const struct method *method)
+{
+    const struct map_entry *entry = map_find(&graph->nodes, definition_key(method));
+    return entry ? entry->pointer : NULL;
+}
+
+bool tail_graph_is_opaque(const struct tail_graph *graph, const struct method *method)
+{
+    return map_find(&graph->opaque, definition_key(method));
+}
+
+// A lambda or a dynamic method has no other use, wherever its delegate was made.
+bool tail_graph_is_pointed_to(const struct tail_graph *graph, const struct method *method)
+{
+    if (method->flags & METHOD_DYNAMIC || strstr(method->name, ">b__"))
+        return true;
+    return map_find(&graph->pointed_to, definition_key(method)) ||
+           (method->flags & METHOD_VIRTUAL && map_find(&graph->pointed_to, method_name_key(method)));
+}

@@ -1,0 +1,56 @@
+// The recorded tail calls of all compiled code, as a graph of method definitions. Call these under
+// `arena_guard` of the graph's arena.
+#pragma once
+
+#include "jit/base/map.h"
+#include "plugin/analysis/frame_chain.h"
+
+// What a call names.
+struct call_target {
+    enum dispatch dispatch;
+    const struct method *callee;
+};
+
+struct tail_edge {
+    struct tail_node *from;
+    struct call_target target;
+    const struct record *record;
+    struct place place;
+    bool is_loop;        // stays in its record's code
+    bool is_approximate; // its place and target are guesses
+    struct tail_edge *next_from_node;
+    struct tail_edge *next_to_name;
+};
+
+// A method that has made a tail call in some compiled version.
+struct tail_node {
+    const struct method *method;
+    struct tail_edge *edges;
+    uint32_t search; // the last one that found a way from here to its goal
+    uint32_t visits; // on the path that is being followed
+};
+
+// Zero it, and then call `tail_graph_init`.
+struct tail_graph {
+    struct arena *arena;
+    struct map nodes;         // by definition
+    struct map edges_by_name; // by the hash of the callee's name; all others under UNNAMED_TARGET
+    struct map pointed_to;    // the definitions whose address has been taken
+    struct map opaque;        // the definitions with code whose tail calls are unknown
+    uint32_t search_count;
+};
+
+#define UNNAMED_TARGET 1
+
+void tail_graph_init(struct tail_graph *graph, struct arena *arena);
+void tail_graph_add(struct tail_graph *graph, const struct record *record);
+void tail_graph_add_opaque(struct tail_graph *graph, const struct method *method);
+
+struct tail_node *tail_graph_node(const struct tail_graph *graph, const struct method *method);
+bool tail_graph_is_opaque(const struct tail_graph *graph, const struct method *method);
+
+// Whether code is known to have made a delegate or a pointer for `method`.
+bool tail_graph_is_pointed_to(const struct tail_graph *graph, const struct method *method);
+
+// The same for a virtual method and its overrides, explicit ones included.
+uint64_t method_name_key(const struct method *method);

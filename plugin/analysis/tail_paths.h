@@ -1,0 +1,23 @@
+// Finds the ways from a call to the code that is really running above it.
+#pragma once
+
+#include "plugin/analysis/tail_graph.h"
+
+// What a call through a delegate or a pointer is taken to reach.
+enum pointer_reach {
+    REACHES_NOTHING,
+    REACHES_POINTED_TO,
+    REACHES_ANYTHING,
+};
+
+struct tail_query {
+    struct call_target site;
+    const struct record *goal; // NULL for native code
+    bool goal_is_import;       // native code behind a marshalling stub, so not the JIT or a helper
+    enum pointer_reach site_reach;
+    enum pointer_reach jump_reach;
+};
+
+// The chains of frames that may have left the stack between the two; the empty chain says that
+// the call may have gone straight there. Call it under `arena_guard` of the graph's arena.
+struct alternatives tail_paths_find(struct tail_graph *graph, const struct tail_query *query);

@@ -1,0 +1,45 @@
+#include "plugin/python/binding.h"
+
+#include "plugin/analysis/logical_stack.h"
+
+static struct error *parse_frames(struct call *call, PyObject *list, struct physical_frame **frames)
+{
+    *frames = ARENA_NEW(&call->arena, struct physical_frame, PyList_Size(list) + 1);
+    if (!*frames)
+        return &error_no_memory;
+    for (Py_ssize_t index = 0; index < PyList_Size(list); index++) {
+        struct physical_frame *frame = &(*frames)[index];
+        int is_interrupted;
+        if (!PyArg_ParseTuple(PyList_GetItem(list, index), "KpKI", &frame->pc, &is_interrupted,
+                              &frame->frame_pointer, &frame->entered_depth))
+            return call_failed_in_python();
+        frame->is_interrupted = is_interrupted;
+    }
+    return NULL;
+}
+
+BINDING(logical_stack)
+{
+    PyObject *list;
+    TRY(call_parse_with_target(call, "O!", &PyList_Type, &list));
+    struct physical_frame *physical;
+    struct stack_builder *builder;
+    struct frame_chain stack;
+    TRY(parse_frames(call, list, &physical));
+    TRY(call_stack_builder(call, &builder));
+    TRY(logical_stack_build(builder, &call->arena, physical, PyList_Size(list), &stack));
+
+    struct json *json = &call->result;
+    json_begin_array(json, NULL);
+    for (uint32_t index = 0; index < stack.count; index++) {
+        json_begin_array(json, NULL);
+        json_unsigned(json, NULL, stack.frames[index].physical_index);
+        json_bool(json, NULL, stack.frames[index].is_inferred);
+        json_begin_object(json, NULL);
+        logical_frame_write_members(json, &stack.frames[index]);
+        json_end_object(json);
+        json_end_array(json);
+    }
+    json_end_array(json);
+    return NULL;
+}
