@@ -1,6 +1,6 @@
 """The C extension. Each section is a file of plugin/python."""
 
-from typing import NewType, Protocol
+from typing import NewType, Protocol, TypedDict
 
 from jitlens.model import CompiledMethod, Frame, Method, Status
 
@@ -47,6 +47,22 @@ def logical_stack(
     target: Target, physical: list[tuple[int, bool, int, int]], /
 ) -> list[tuple[int, bool, Frame]]:
     """From each `struct physical_frame` to (physical_index, is_inferred, frame)."""
+
+# signals.c
+
+class RuntimeSignals(TypedDict):
+    own: list[int]
+    handlers: dict[str, int]
+
+class Fault(TypedDict):
+    signal: int
+    was_sent: bool
+    pc: int
+    sp: int
+
+def runtime_signals(target: Target, /) -> RuntimeSignals: ...
+def read_fault(target: Target, information: int, context: int, /) -> Fault: ...
+def has_code_at(target: Target, address: int, /) -> bool: ...
 
 # status.c
 

@@ -1,6 +1,7 @@
 """The store of the selected inferior, be that a process or a core."""
 
 import struct
+from collections.abc import Callable
 
 import _jitlens
 import gdb
@@ -98,7 +99,12 @@ def target() -> _jitlens.Target:
     )
 
 
+def when_process_ends(handler: Callable[[gdb.Inferior], None]) -> None:
+    """It exited, was killed or detached from, called exec, or gave way to a core. May repeat."""
+    gdb.events.exited.connect(lambda event: handler(event.inferior))
+    gdb.events.clear_objfiles.connect(lambda _: handler(gdb.selected_inferior()))
+
+
 def forget(inferior: gdb.Inferior) -> None:
-    """The inferior's process is gone, or is another one now."""
     _targets.pop(inferior.num, None)
     cache.clear()

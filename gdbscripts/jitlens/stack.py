@@ -9,7 +9,7 @@ from typing import NamedTuple
 import _jitlens
 import gdb
 from jitlens import session
-from jitlens.hooks import last_stop, symbols
+from jitlens.hooks import last_stop, stubs, symbols
 from jitlens.model import Frame, Thread
 
 _UNWINDS_CLEANLY = (gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_OUTERMOST)
@@ -59,6 +59,8 @@ def _native_frame(level: gdb.Frame, template: Frame) -> Frame:
     name = _MARKERS.get(level.type()) or level.name()
     library = gdb.solib_name(level.pc())
     frame = template.copy()
+    if name is None and (name := stubs.stub_name(level.pc())):
+        frame["code"] = "stub"
     frame["name"] = frame["display"] = name
     frame["module"] = os.path.basename(library) if library else None
     frame["file"] = place.symtab.filename if place.symtab else None
@@ -70,14 +72,20 @@ def _native_frame(level: gdb.Frame, template: Frame) -> Frame:
     return frame
 
 
-def resolve(physical: list[PhysicalFrame]) -> Iterator[tuple[PhysicalFrame, list[Frame]]]:
-    """Each physical frame that is logically on the stack, with its logical frames."""
+def describe(physical: list[PhysicalFrame]) -> list[tuple[int, bool, int, int]]:
+    """The frames as C takes them: each a `struct physical_frame`."""
     described = [
         (levels[-1].pc(), is_interrupted, _frame_pointer(levels[-1]), 0)
         for levels, is_interrupted in physical
     ]
     if session.is_live() and not last_stop.was_signal():
         described[0] = (*described[0][:3], len(physical[0].levels))
+    return described
+
+
+def resolve(physical: list[PhysicalFrame]) -> Iterator[tuple[PhysicalFrame, list[Frame]]]:
+    """Each physical frame that is logically on the stack, with its logical frames."""
+    described = describe(physical)
     logical = _jitlens.logical_stack(session.target(), described)
     for index, group in itertools.groupby(logical, key=lambda item: item[0]):
         levels = physical[index].levels

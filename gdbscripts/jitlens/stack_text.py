@@ -70,7 +70,11 @@ def _nameless_run(frames: Sequence[Frame], start: int) -> int:
     end = start
     while end < len(frames):
         frame = frames[end]
-        if frame["display"] or frame.get("candidates") or frame["module"] != frames[start]["module"]:
+        if (
+            frame["display"]
+            or frame.get("candidates")
+            or frame["module"] != frames[start]["module"]
+        ):
             break
         end += 1
     return end - start

@@ -43,10 +43,19 @@ struct store_control {
     char patterns[STORE_PATTERNS_SIZE];
 };
 
+// The ways of the runtime that a debugger must allow for. All zero until the runtime is ready.
+struct store_runtime {
+    uint64_t own_signals;          // signal N is bit N - 1
+    uint64_t segmentation_handler; // they turn SIGSEGV and SIGFPE in managed code into exceptions
+    uint64_t arithmetic_handler;
+    uint64_t first_thrower; // a list of `store_thrower`
+};
+
 struct store_header {
     struct store_identity identity;
     uint64_t first_chunk; // the newest; the same list as that of GDB's JIT interface
     struct store_counts counts;
+    struct store_runtime runtime;
     uint32_t note_count; // may exceed the limit: later notes are only counted
     uint32_t reserved;
     char first_loss[STORE_LINE_SIZE];

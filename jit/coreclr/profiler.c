@@ -1,9 +1,11 @@
 // The profiler object that CoreCLR loads: the adapter's way in, and the runtime's callbacks.
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "jit/agent/agent.h"
+#include "jit/agent/debugger.h"
 #include "jit/base/memory.h"
 #include "jit/coreclr/compilation.h"
 #include "jit/coreclr/methods.h"
@@ -93,6 +95,8 @@ static bool start(void *unknown)
     char version[sizeof("65535.65535.65535")];
     snprintf(version, sizeof(version), "%u.%u.%u", major, minor, build);
     agent_start("CoreCLR", version);
+
+    debugger_claim_signals(SIGNAL_BIT(SIGRTMIN) | SIGNAL_BIT(SIGPIPE));
 
     coreclr_runtime.version = major;
     if (major >= OLDEST_VERSION && major <= NEWEST_VERSION &&

@@ -16,7 +16,8 @@ static const struct frame_chain straight = {0};
 
 static struct call_target target_of(const struct reading *reading)
 {
-    bool needs_callee = reading->dispatch == DISPATCH_DIRECT || reading->dispatch == DISPATCH_VIRTUAL;
+    bool needs_callee =
+        reading->dispatch == DISPATCH_DIRECT || reading->dispatch == DISPATCH_VIRTUAL;
     if (reading->dispatch == DISPATCH_NONE || (needs_callee && !reading->callee))
         return (struct call_target){DISPATCH_INDIRECT};
     return (struct call_target){reading->dispatch, reading->callee};
@@ -39,7 +40,8 @@ static struct alternatives unexplained(struct arena *arena, struct call_target s
                                        struct callee callee)
 {
     struct alternatives paths = {0};
-    if (callee.record && is_substitute(site, callee.record->nodes[0].method, callee.is_behind_stub)) {
+    if (callee.record &&
+        is_substitute(site, callee.record->nodes[0].method, callee.is_behind_stub)) {
         alternatives_add(arena, &paths, straight);
         return paths;
     }
@@ -142,7 +144,8 @@ struct frame_chain call_resolve(struct tail_graph *graph, struct caller caller,
             }
             struct alternatives paths = paths_from(graph, target_of(reading), callee, explanation);
             for (uint32_t path = 0; path < paths.chains.count; path++)
-                alternatives_add(arena, &whole, frame_chain_join(arena, paths.chains.items[path], own));
+                alternatives_add(arena, &whole,
+                                 frame_chain_join(arena, paths.chains.items[path], own));
             if (paths.is_incomplete) {
                 whole.is_incomplete = true;
                 sure_depth = MIN(sure_depth, own.count);

@@ -31,8 +31,9 @@ static void write_doubt(struct json *json, const struct logical_frame *frame)
     json_end_array(json);
 }
 
-void logical_frame_write_members(struct json *json, const struct logical_frame *frame)
+void logical_frame_write(struct json *json, const struct logical_frame *frame)
 {
+    json_begin_object(json, NULL);
     method_write_members(json, frame->method);
     json_string(json, "file", frame->position.file);
     json_nonzero(json, "line", frame->position.line);
@@ -45,15 +46,13 @@ void logical_frame_write_members(struct json *json, const struct logical_frame *
     json_string(json, "certainty", frame->is_ambiguous ? "ambiguous" : "exact");
     if (frame->is_ambiguous)
         write_doubt(json, frame);
+    json_end_object(json);
 }
 
 void frame_chain_write(struct json *json, const char *key, struct frame_chain chain)
 {
     json_begin_array(json, key);
-    for (uint32_t index = 0; index < chain.count; index++) {
-        json_begin_object(json, NULL);
-        logical_frame_write_members(json, &chain.frames[index]);
-        json_end_object(json);
-    }
+    for (uint32_t index = 0; index < chain.count; index++)
+        logical_frame_write(json, &chain.frames[index]);
     json_end_array(json);
 }

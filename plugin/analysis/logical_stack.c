@@ -24,8 +24,8 @@ struct stack_builder {
 // A physical frame, with what the records say of it.
 struct located_frame {
     struct caller code;
-    uint64_t address;                  // inside the instruction that is being executed
-    const struct code_region *funclet; // NULL in a method's body
+    uint64_t address;                    // inside the instruction that is being executed
+    const struct code_region *funclet;   // NULL in a method's body
     const struct resolution *resolution; // NULL when the frame is no part of the logical stack
 };
 
@@ -136,8 +136,8 @@ static uint32_t last_frame_of_call(const struct build *build, uint32_t first)
 {
     const struct code_region *funclet = build->located[first].funclet;
     uint32_t last = funclet && !funclet->is_filter ? find_parent(build, first) : first;
-    bool has_first_tier = last + 1 < build->count &&
-                          is_replaced_by(&build->located[last + 1], &build->located[last]);
+    bool has_first_tier =
+        last + 1 < build->count && is_replaced_by(&build->located[last + 1], &build->located[last]);
     return last + has_first_tier;
 }
 

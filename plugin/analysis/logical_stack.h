@@ -62,8 +62,8 @@ struct error *logical_stack_build(struct stack_builder *builder, struct arena *a
 struct frame_chain frame_chain_at(struct arena *arena, const struct record *record,
                                   struct place place);
 
-// A FRAME of docs/json.md, into an object that the caller has begun; and an array of FRAMEs.
-void logical_frame_write_members(struct json *json, const struct logical_frame *frame);
+// One FRAME of docs/json.md, as an item of an array; and an array of them.
+void logical_frame_write(struct json *json, const struct logical_frame *frame);
 void frame_chain_write(struct json *json, const char *key, struct frame_chain chain);
 
 // The members of a FRAME that name its method, which may be NULL.

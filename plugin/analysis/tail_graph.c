@@ -32,14 +32,16 @@ static void add_edge(struct tail_graph *graph, struct tail_edge description)
     const struct method *root = description.record->nodes[0].method;
     struct map_entry *entry = map_insert(&graph->nodes, definition_key(root));
     if (!entry->pointer)
-        entry->pointer = arena_copy(graph->arena, &(struct tail_node){root}, sizeof(struct tail_node));
+        entry->pointer =
+            arena_copy(graph->arena, &(struct tail_node){root}, sizeof(struct tail_node));
     struct tail_edge *edge = arena_copy(graph->arena, &description, sizeof(description));
     edge->from = entry->pointer;
     edge->next_from_node = edge->from->edges;
     edge->from->edges = edge;
 
     enum dispatch dispatch = edge->target.dispatch;
-    bool is_named = edge->target.callee && (dispatch == DISPATCH_DIRECT || dispatch == DISPATCH_VIRTUAL);
+    bool is_named =
+        edge->target.callee && (dispatch == DISPATCH_DIRECT || dispatch == DISPATCH_VIRTUAL);
     if (!is_named && dispatch != DISPATCH_HELPER)
         edge->target.dispatch = DISPATCH_INDIRECT;
     entry = map_insert(&graph->edges_by_name,
@@ -67,7 +69,8 @@ static bool has_jump_at(const struct tail_graph *graph, const struct record *rec
     const struct tail_node *node = tail_graph_node(graph, record->nodes[0].method);
     const struct tail_edge *edge = node ? node->edges : NULL;
     for (; edge && edge->record == record; edge = edge->next_from_node) {
-        bool is_same_place = edge->place.node == site.node && edge->place.il_offset == site.il_offset;
+        bool is_same_place =
+            edge->place.node == site.node && edge->place.il_offset == site.il_offset;
         if (!edge->is_loop && (is_same_place || site.node == NO_NODE))
             return true;
     }
@@ -136,5 +139,6 @@ bool tail_graph_is_pointed_to(const struct tail_graph *graph, const struct metho
     if (method->flags & METHOD_DYNAMIC || strstr(method->name, ">b__"))
         return true;
     return map_find(&graph->pointed_to, definition_key(method)) ||
-           (method->flags & METHOD_VIRTUAL && map_find(&graph->pointed_to, method_name_key(method)));
+           (method->flags & METHOD_VIRTUAL &&
+            map_find(&graph->pointed_to, method_name_key(method)));
 }

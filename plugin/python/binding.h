@@ -42,6 +42,10 @@ struct error *call_failed_in_python(void);
 struct stack_builder;
 struct error *call_stack_builder(struct call *call, struct stack_builder **builder);
 
+// `list` is the result of `stack.describe`, in Python.
+struct frame_chain;
+struct error *call_logical_stack(struct call *call, PyObject *list, struct frame_chain *stack);
+
 struct binding {
     PyMethodDef definition;
     struct error *(*function)(struct call *call);

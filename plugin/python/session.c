@@ -134,6 +134,9 @@ BINDING(is_store)
 BINDING(refresh_target)
 {
     TRY(call_parse_with_target(call, ""));
-    forget_analyses(call->session);
-    return target_refresh(call->target);
+    uint64_t generation = target_status(call->target)->generation;
+    struct error *error = target_refresh(call->target);
+    if (target_status(call->target)->generation != generation)
+        forget_analyses(call->session);
+    return error;
 }

@@ -18,16 +18,21 @@ static struct error *parse_frames(struct call *call, PyObject *list, struct phys
     return NULL;
 }
 
+struct error *call_logical_stack(struct call *call, PyObject *list, struct frame_chain *stack)
+{
+    struct physical_frame *physical;
+    struct stack_builder *builder;
+    TRY(parse_frames(call, list, &physical));
+    TRY(call_stack_builder(call, &builder));
+    return logical_stack_build(builder, &call->arena, physical, PyList_Size(list), stack);
+}
+
 BINDING(logical_stack)
 {
     PyObject *list;
     TRY(call_parse_with_target(call, "O!", &PyList_Type, &list));
-    struct physical_frame *physical;
-    struct stack_builder *builder;
     struct frame_chain stack;
-    TRY(parse_frames(call, list, &physical));
-    TRY(call_stack_builder(call, &builder));
-    TRY(logical_stack_build(builder, &call->arena, physical, PyList_Size(list), &stack));
+    TRY(call_logical_stack(call, list, &stack));
 
     struct json *json = &call->result;
     json_begin_array(json, NULL);
@@ -35,9 +40,7 @@ BINDING(logical_stack)
         json_begin_array(json, NULL);
         json_unsigned(json, NULL, stack.frames[index].physical_index);
         json_bool(json, NULL, stack.frames[index].is_inferred);
-        json_begin_object(json, NULL);
-        logical_frame_write_members(json, &stack.frames[index]);
-        json_end_object(json);
+        logical_frame_write(json, &stack.frames[index]);
         json_end_array(json);
     }
     json_end_array(json);

@@ -84,6 +84,7 @@ static struct error *read_header(struct target *target)
     status->runtime = safe_text(header->identity.runtime, STORE_NAME_SIZE);
     status->runtime_version = safe_text(header->identity.runtime_version, STORE_NAME_SIZE);
     status->counts = header->counts;
+    status->ways = header->runtime;
     status->first_loss =
         header->counts.lost ? safe_text(header->first_loss, STORE_LINE_SIZE) : NULL;
     status->note_count =

@@ -29,6 +29,7 @@ struct error *target_refresh(struct target *target);
 struct target_status {
     const char *runtime;
     const char *runtime_version;
+    struct store_runtime ways;
     struct store_counts counts; // as the library kept them
     const char *first_loss;     // the cause, or NULL
     const char *notes[STORE_NOTE_LIMIT];

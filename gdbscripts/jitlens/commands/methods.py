@@ -48,4 +48,6 @@ class Methods(Command):
         else:
             known = _jitlens.find_methods(target, options.method)[0]
             name = text.safe(known["display"] or "")
-            text.write_lines([f"{name} has no code of its own. `jit why {name}` shows its callers."])
+            text.write_lines(
+                [f"{name} has no code of its own. `jit why {name}` shows its callers."]
+            )

@@ -3,8 +3,9 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
-import gdb
 from gdb.FrameDecorator import FrameDecorator
+
+import gdb
 from jitlens import session, stack, text
 from jitlens.errors import Error
 from jitlens.model import Frame

@@ -67,7 +67,7 @@ def synchronize() -> None:
 
 @as_warning()
 def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
-    if _IN_MEMORY.match(event.new_objfile.filename or "") and _loaded_files():
+    if _IN_MEMORY.match(event.new_objfile.filename or "") and session.has_store():
         _drop_stale_objects()
     elif session.is_library(event.new_objfile) and not session.is_live():
         synchronize()
@@ -83,5 +83,4 @@ def _forget(inferior: gdb.Inferior) -> None:
 def install() -> None:
     stop_hook.connect(synchronize)
     gdb.events.new_objfile.connect(_on_new_objfile)
-    gdb.events.exited.connect(lambda event: _forget(event.inferior))
-    gdb.events.clear_objfiles.connect(lambda _: _forget(gdb.selected_inferior()))
+    session.when_process_ends(_forget)
