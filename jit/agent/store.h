@@ -54,6 +54,7 @@ struct store_runtime {
 struct store_header {
     struct store_identity identity;
     uint64_t first_chunk; // the newest; the same list as that of GDB's JIT interface
+    uint64_t type_log;    // a `struct type_log_header`, or zero
     struct store_counts counts;
     struct store_runtime runtime;
     uint32_t note_count; // may exceed the limit: later notes are only counted

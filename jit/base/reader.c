@@ -43,3 +43,10 @@ const char *reader_string(struct reader *reader)
     struct bytes text = reader_bytes(reader, length + 1);
     return text.data ? (const char *)text.data : "";
 }
+
+uint32_t reader_count(struct reader *reader)
+{
+    uint64_t count = reader_uleb(reader);
+    reader->failed |= count > reader_remaining(reader) || count >= UINT32_MAX;
+    return reader->failed ? 0 : (uint32_t)count;
+}

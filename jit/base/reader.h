@@ -72,5 +72,9 @@ static inline uint64_t reader_u64(struct reader *reader)
 uint64_t reader_uleb(struct reader *reader);
 int64_t reader_sleb(struct reader *reader);
 
+// A ULEB128 count of the items that follow. Each takes at least a byte, so no count can ask for
+// memory out of proportion to the input.
+uint32_t reader_count(struct reader *reader);
+
 // A NUL-terminated string, in place; "" on failure.
 const char *reader_string(struct reader *reader);

@@ -89,6 +89,11 @@ enum element_type names_element_type(struct type_identity type)
     return strcmp(type.name, "__Canon") == 0 ? ELEMENT_CANONICAL : 0;
 }
 
+const char *names_keyword(enum element_type element)
+{
+    return element < COUNT_OF(built_in_types) ? built_in_types[element].keyword : NULL;
+}
+
 static struct path_step split_arity(const char *name)
 {
     struct path_step step = {name, {name, strnlen(name, NAME_SIZE_LIMIT)}, 0};

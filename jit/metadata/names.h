@@ -46,6 +46,9 @@ struct type_identity names_identify_type(const struct name_source *source, uint3
 // The element type that signatures use for a type such as System.Int32; zero for most types.
 enum element_type names_element_type(struct type_identity type);
 
+// "int" for ELEMENT_I4; NULL for an element type that is not a type by itself.
+const char *names_keyword(enum element_type element);
+
 // A TypeDef or TypeRef as a generic argument or parameter shows it, with no namespace:
 // "int", "List<string>", "Outer<T>.Inner".
 void names_write_type(struct writer *text, const struct name_source *source, uint32_t token,

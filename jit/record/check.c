@@ -112,5 +112,7 @@ struct error *record_check(const struct record *record)
         return error_create("a decision of %s is out of range", name);
     if (!regions_are_in_range(record))
         return error_create("the call-frame information of %s is out of range", name);
+    if (!variables_are_in_range(&record->variables, record->node_count, record->code_size))
+        return error_create("a variable of %s is out of range", name);
     return check_depth(record);
 }

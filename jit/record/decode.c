@@ -1,6 +1,7 @@
 #include "jit/record/decode.h"
 
 #include "jit/record/encoding.h"
+#include "jit/record/variables_encoding.h"
 
 // Every index is checked as it is read; one out of range fails the reader.
 struct decoding {
@@ -26,12 +27,6 @@ static uint32_t get_number(struct reader *in)
 static uint32_t get_optional(struct reader *in)
 {
     return get_number(in) - 1;
-}
-
-// An item takes at least a byte, so no count can ask for memory out of proportion to the input.
-static uint32_t get_count(struct reader *in)
-{
-    return get_below(in, reader_remaining(in));
 }
 
 static const char *string_at(struct decoding *decoding, uint32_t offset)
@@ -105,7 +100,7 @@ static void get_decisions(struct decoding *decoding)
 
 static void get_readings(struct decoding *decoding, struct span *span, bool is_as_shown)
 {
-    span->reading_count = is_as_shown ? 1 : get_count(&decoding->in);
+    span->reading_count = is_as_shown ? 1 : reader_count(&decoding->in);
     struct reading *readings = ARENA_NEW(decoding->arena, struct reading, span->reading_count);
     span->readings = readings;
     for (uint32_t index = 0; index < span->reading_count; index++) {
@@ -118,7 +113,7 @@ static void get_readings(struct decoding *decoding, struct span *span, bool is_a
 static void get_spans(struct decoding *decoding)
 {
     struct record *record = decoding->record;
-    record->span_count = get_count(&decoding->in);
+    record->span_count = reader_count(&decoding->in);
     struct span *spans = ARENA_NEW(decoding->arena, struct span, record->span_count);
     record->spans = spans;
     uint32_t offset = 0;
@@ -137,7 +132,7 @@ static void get_spans(struct decoding *decoding)
 static void get_rules(struct decoding *decoding, struct code_region *region)
 {
     struct reader *in = &decoding->in;
-    region->rule_count = get_count(in);
+    region->rule_count = reader_count(in);
     struct frame_rule *rules = ARENA_NEW(decoding->arena, struct frame_rule, region->rule_count);
     region->rules = rules;
     uint32_t offset = region->offset;
@@ -152,7 +147,7 @@ static void get_rules(struct decoding *decoding, struct code_region *region)
 static void get_regions(struct decoding *decoding)
 {
     struct record *record = decoding->record;
-    record->region_count = get_count(&decoding->in);
+    record->region_count = reader_count(&decoding->in);
     struct code_region *regions =
         ARENA_NEW(decoding->arena, struct code_region, record->region_count);
     record->regions = regions;
@@ -168,7 +163,7 @@ static void get_regions(struct decoding *decoding)
 static void get_pointed_to(struct decoding *decoding)
 {
     struct record *record = decoding->record;
-    record->pointed_to_count = get_count(&decoding->in);
+    record->pointed_to_count = reader_count(&decoding->in);
     const struct method **methods =
         ARENA_NEW(decoding->arena, const struct method *, record->pointed_to_count);
     record->pointed_to = methods;
@@ -187,8 +182,8 @@ static uint8_t get_summary(struct reader *in, struct record *record)
     uint8_t bits = reader_u8(in);
     record->may_hide_inlinees = bits & RECORD_MAY_HIDE_INLINEES;
     record->is_collectible = bits & RECORD_IS_COLLECTIBLE;
-    record->decision_count = get_count(in);
-    record->node_count = get_count(in);
+    record->decision_count = reader_count(in);
+    record->node_count = reader_count(in);
     return bits;
 }
 
@@ -201,6 +196,8 @@ static struct error *decode_record(void *context)
     get_spans(decoding);
     get_regions(decoding);
     get_pointed_to(decoding);
+    decoding->record->variables =
+        variables_decode(&decoding->in, decoding->catalog->strings, decoding->arena);
     if (decoding->in.failed || reader_remaining(&decoding->in))
         return error_create("a record is malformed at its byte %zu", decoding->in.offset);
     return record_check(decoding->record);
@@ -267,7 +264,7 @@ static bool add_entry(struct arena *arena, struct catalog *catalog, struct bytes
     struct decoding decoding = {arena, reader_at(entry, 0), catalog};
     struct reader *in = &decoding.in;
     get_definitions(&decoding, catalog);
-    struct bytes named = reader_bytes(in, get_count(in));
+    struct bytes named = reader_bytes(in, reader_count(in));
     struct bytes body = {entry.data + in->offset, reader_remaining(in)};
     struct record summary;
     uint8_t bits = get_summary(in, &summary);

@@ -1,6 +1,7 @@
 #include "jit/record/encode.h"
 
 #include "jit/record/encoding.h"
+#include "jit/record/variables_encoding.h"
 
 struct encoding {
     struct encoder *encoder;
@@ -220,6 +221,7 @@ static void put_body(struct encoding *encoding)
     writer_uleb(out, record->pointed_to_count);
     for (uint32_t index = 0; index < record->pointed_to_count; index++)
         put_method(encoding, record->pointed_to[index]);
+    variables_encode(out, encoding->strings, &record->variables);
 }
 
 void encoder_add(struct encoder *encoder, struct string_pool *strings, const struct record *record)

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "jit/record/method.h"
+#include "jit/record/variables.h"
 
 #define NO_NODE UINT32_MAX
 #define NO_IL_OFFSET UINT32_MAX
@@ -110,7 +111,7 @@ struct code_region {
     uint32_t offset;
     uint32_t size;
     uint32_t prologue_size;
-    bool is_filter; // runs on top of the frames that threw, which are still alive
+    bool is_filter;                 // runs on top of the frames that threw, which are still alive
     const struct frame_rule *rules; // by offset
     uint32_t rule_count;
 };
@@ -131,6 +132,7 @@ struct record {
     uint32_t region_count;
     const struct method *const *pointed_to; // this code takes their addresses, as for a delegate
     uint32_t pointed_to_count;
+    struct variables variables;
 };
 
 // The span that holds the byte at `offset`, or NULL. For a caller's frame, ask for the byte before

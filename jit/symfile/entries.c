@@ -1,89 +1,9 @@
-// .debug_abbrev, .debug_info and .debug_ranges. The language is C and the names are flat, because
+// .debug_info and .debug_ranges. The language is C and the names are flat, because
 // then GDB takes `Program..ctor` and `List<int>.Add` as they are typed.
 #include <libdwarf/dwarf.h>
 
-#include "jit/base/memory.h"
 #include "jit/symfile/scopes.h"
-#include "jit/symfile/unit.h"
-
-enum abbreviation {
-    WITHDRAWN_UNIT = ABBREVIATION_WITHDRAWN_UNIT,
-    UNIT,
-    UNIT_WITH_LINES,
-    METHOD,
-    INLINED_METHOD,
-    INLINED_COPY,
-    SCATTERED_COPY,
-};
-
-enum {
-    MOST_ATTRIBUTES = 8
-};
-
-#define NAME                                                                                       \
-    {                                                                                              \
-        DW_AT_name, DW_FORM_strp                                                                   \
-    }
-#define EXTENT                                                                                     \
-    {DW_AT_low_pc, DW_FORM_addr},                                                                  \
-    {                                                                                              \
-        DW_AT_high_pc, DW_FORM_udata                                                               \
-    }
-#define LANGUAGE                                                                                   \
-    {                                                                                              \
-        DW_AT_language, DW_FORM_data1                                                              \
-    }
-#define EXTERNAL                                                                                   \
-    {                                                                                              \
-        DW_AT_external, DW_FORM_flag_present                                                       \
-    }
-#define DECLARED                                                                                   \
-    {DW_AT_decl_file, DW_FORM_udata},                                                              \
-    {                                                                                              \
-        DW_AT_decl_line, DW_FORM_udata                                                             \
-    }
-#define ORIGIN                                                                                     \
-    {                                                                                              \
-        DW_AT_abstract_origin, DW_FORM_ref4                                                        \
-    }
-#define CALLED                                                                                     \
-    {DW_AT_call_file, DW_FORM_udata},                                                              \
-    {                                                                                              \
-        DW_AT_call_line, DW_FORM_udata                                                             \
-    }
-
-static const struct {
-    uint8_t tag;
-    bool has_children;
-    uint8_t attributes[MOST_ATTRIBUTES][2];
-} abbreviations[] = {
-    [WITHDRAWN_UNIT] = {DW_TAG_compile_unit, false, {{0}}},
-    [UNIT] = {DW_TAG_compile_unit, true, {NAME, LANGUAGE, EXTENT}},
-    [UNIT_WITH_LINES] = {DW_TAG_compile_unit,
-                         true,
-                         {NAME, LANGUAGE, EXTENT, {DW_AT_stmt_list, DW_FORM_sec_offset}}},
-    [METHOD] = {DW_TAG_subprogram, true, {NAME, EXTERNAL, DECLARED, EXTENT}},
-    [INLINED_METHOD] = {DW_TAG_subprogram,
-                        false,
-                        {NAME, EXTERNAL, DECLARED, {DW_AT_inline, DW_FORM_data1}}},
-    [INLINED_COPY] = {DW_TAG_inlined_subroutine, true, {ORIGIN, CALLED, EXTENT}},
-    [SCATTERED_COPY] = {DW_TAG_inlined_subroutine,
-                        true,
-                        {ORIGIN, CALLED, {DW_AT_ranges, DW_FORM_sec_offset}}},
-};
-
-void write_abbreviations(struct writer *out)
-{
-    for (size_t code = 1; code < COUNT_OF(abbreviations); code++) {
-        writer_uleb(out, code);
-        writer_uleb(out, abbreviations[code].tag);
-        writer_u8(out, abbreviations[code].has_children);
-        for (const uint8_t(*pair)[2] = abbreviations[code].attributes; (*pair)[0]; pair++)
-            writer_bytes(out, *pair, sizeof(*pair));
-        writer_u16(out, 0);
-    }
-    writer_u8(out, 0);
-}
+#include "jit/symfile/variables.h"
 
 static void write_name(struct unit *unit, const char *name)
 {
@@ -125,7 +45,7 @@ static struct map write_inlined_methods(struct unit *unit, const struct scope *s
     struct map origins = {.arena = unit->arena};
     for (uint32_t index = 1; index < unit->record->node_count; index++) {
         const struct inline_node *node = &unit->record->nodes[index];
-        if (!scopes[index].first_range)
+        if (!scopes[scope_of_node(unit->record, index)].first_range)
             continue;
         struct map_entry *origin = map_insert(&origins, node->method->id);
         if (origin->value)
@@ -149,13 +69,18 @@ static void write_ranges(struct writer *out, const struct scope_range *range)
     writer_u64(out, 0);
 }
 
-static void write_copy(struct unit *unit, const struct inline_node *node,
-                       const struct scope_range *range, const struct map *origins)
+static void write_scope(struct unit *unit, const struct scope *scope, const struct map *origins)
 {
     struct writer *out = &unit->symfile->info;
-    writer_u8(out, range->next ? SCATTERED_COPY : INLINED_COPY);
-    writer_u32(out, (uint32_t)map_find(origins, node->method->id)->value);
-    write_position(unit, node->call_site.position);
+    const struct scope_range *range = scope->first_range;
+    if (scope->node) {
+        const struct inline_node *node = &unit->record->nodes[scope->node];
+        writer_u8(out, range->next ? SCATTERED_COPY : INLINED_COPY);
+        writer_u32(out, (uint32_t)map_find(origins, node->method->id)->value);
+        write_position(unit, node->call_site.position);
+    } else {
+        writer_u8(out, range->next ? SCATTERED_BLOCK : BLOCK);
+    }
     if (range->next) {
         writer_u32(out, (uint32_t)unit->symfile->ranges.size);
         write_ranges(&unit->symfile->ranges, range);
@@ -165,18 +90,21 @@ static void write_copy(struct unit *unit, const struct inline_node *node,
 }
 
 // Depth first, without recursion: this runs on the stack of whichever thread compiled the method.
-static void write_copies(struct unit *unit, struct scope *scopes, const struct map *origins)
+static void write_scopes(struct unit *unit, struct scope *scopes, const struct map *origins,
+                         size_t unit_offset)
 {
-    const struct inline_node *nodes = unit->record->nodes;
-    for (uint32_t node = 0; node != NO_NODE;) {
-        uint32_t child = scopes[node].first_child;
+    struct variable_entries variables = unit_begin_variables(unit, unit_offset);
+    unit_write_variables(unit, &variables, 0);
+    for (uint32_t scope = 0; scope != NO_NODE;) {
+        uint32_t child = scopes[scope].first_child;
         if (child) {
-            scopes[node].first_child = scopes[child].next_sibling;
-            write_copy(unit, &nodes[child], scopes[child].first_range, origins);
-            node = child;
+            scopes[scope].first_child = scopes[child].next_sibling;
+            write_scope(unit, &scopes[child], origins);
+            unit_write_variables(unit, &variables, child);
+            scope = child;
         } else {
             writer_u8(&unit->symfile->info, 0);
-            node = nodes[node].call_site.node;
+            scope = scope ? scopes[scope].parent : NO_NODE;
         }
     }
 }
@@ -186,10 +114,7 @@ uint32_t unit_write_entries(struct unit *unit)
     struct writer *out = &unit->symfile->info;
     const struct record *record = unit->record;
     size_t unit_offset = out->size;
-    size_t start = length_begin(out);
-    writer_u16(out, DWARF_VERSION);
-    writer_u32(out, 0); // the offset of the abbreviations
-    writer_u8(out, sizeof(uint64_t));
+    size_t start = unit_header_begin(out);
     uint32_t unit_entry = (uint32_t)out->size;
     write_unit_entry(unit);
 
@@ -199,7 +124,7 @@ uint32_t unit_write_entries(struct unit *unit)
     write_name(unit, record->nodes[0].method->display);
     write_position(unit, record->nodes[0].opening);
     write_extent(unit, 0, record->code_size);
-    write_copies(unit, scopes, &origins);
+    write_scopes(unit, scopes, &origins, unit_offset);
 
     writer_u8(out, 0);
     length_end(out, start);

@@ -16,6 +16,7 @@ const char *section_name(enum section section)
         [SECTION_ABBREVIATIONS] = ".debug_abbrev", [SECTION_INFO] = ".debug_info",
         [SECTION_LINES] = ".debug_line",           [SECTION_RANGES] = ".debug_ranges",
         [SECTION_FRAMES] = ".debug_frame",         [SECTION_SYMBOLS] = ".symtab",
+        [SECTION_LOCATIONS] = ".debug_loc",
     };
     return names[section];
 }
@@ -148,7 +149,7 @@ void object_withdraw(struct object *object, const struct footprint *footprint)
     checksum = ~checksum;
     memcpy(entry, &checksum, sizeof(checksum));
 
-    *locate(object, SECTION_INFO, footprint->unit_entry) = ABBREVIATION_WITHDRAWN_UNIT;
+    *locate(object, SECTION_INFO, footprint->unit_entry) = WITHDRAWN_UNIT;
     ((Elf64_Sym *)locate(object, SECTION_SYMBOLS, footprint->symbol))->st_shndx = SHN_UNDEF;
     for (size_t offset = footprint->frames_start; offset < footprint->frames_end;) {
         uint8_t *frame = locate(object, SECTION_FRAMES, offset);

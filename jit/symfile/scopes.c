@@ -11,38 +11,51 @@ static void open_range(struct arena *arena, struct scope *scope, uint32_t offset
 }
 
 // A parent precedes its children, so the larger index is never the common ancestor.
-static void cross(struct arena *arena, const struct record *record, struct scope *scopes,
-                  uint32_t from, uint32_t to, uint32_t offset)
+static void cross(struct arena *arena, struct scope *scopes, uint32_t from, uint32_t to,
+                  uint32_t offset)
 {
     while (from != to) {
         if (from > to) {
             scopes[from].last_range->end = offset;
-            from = record->nodes[from].call_site.node;
+            from = scopes[from].parent;
         } else {
             open_range(arena, &scopes[to], offset);
-            to = record->nodes[to].call_site.node;
+            to = scopes[to].parent;
         }
     }
 }
 
+static uint32_t scope_at(const struct record *record, const struct place *place)
+{
+    return place->node ? scope_of_node(record, place->node)
+                       : variables_block_at(&record->variables, place->il_offset);
+}
+
 struct scope *scopes_of(struct arena *arena, const struct record *record)
 {
-    struct scope *scopes = ARENA_NEW(arena, struct scope, record->node_count);
+    struct scope *scopes = ARENA_NEW(arena, struct scope, scope_count(record));
+    for (uint32_t block = 1; block < record->variables.block_count; block++)
+        scopes[block].parent = record->variables.blocks[block].parent;
+    for (uint32_t node = 1; node < record->node_count; node++)
+        scopes[scope_of_node(record, node)] = (struct scope){
+            .node = node, .parent = scope_at(record, &record->nodes[node].call_site)};
+
     uint32_t current = 0;
     for (uint32_t index = 0; index < record->span_count; index++) {
         const struct span *span = &record->spans[index];
         if (span->offset == span_end(record, index))
             continue;
-        cross(arena, record, scopes, current, span->shown.node, span->offset);
-        current = span->shown.node;
+        uint32_t scope = scope_at(record, &span->shown);
+        cross(arena, scopes, current, scope, span->offset);
+        current = scope;
     }
-    cross(arena, record, scopes, current, 0, record->code_size);
+    cross(arena, scopes, current, 0, record->code_size);
 
-    for (uint32_t node = record->node_count - 1; node > 0; node--) {
-        struct scope *parent = &scopes[record->nodes[node].call_site.node];
-        if (scopes[node].first_range) {
-            scopes[node].next_sibling = parent->first_child;
-            parent->first_child = node;
+    for (uint32_t scope = scope_count(record) - 1; scope > 0; scope--) {
+        struct scope *parent = &scopes[scopes[scope].parent];
+        if (scopes[scope].first_range) {
+            scopes[scope].next_sibling = parent->first_child;
+            parent->first_child = scope;
         }
     }
     return scopes;

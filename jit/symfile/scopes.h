@@ -1,4 +1,5 @@
-// The code of each node of an inline tree: its own spans and those of its descendants.
+// The code of each scope of a record: its own spans and those of its descendants. Scope 0 is the
+// root method, its lexical blocks follow, and then come the inlined copies.
 #pragma once
 
 #include "jit/base/arena.h"
@@ -11,11 +12,24 @@ struct scope_range {
 };
 
 struct scope {
-    struct scope_range *first_range; // NULL for the root, and for an inlinee that left no code
+    struct scope_range *first_range; // NULL for the root, and for a scope that has no code
     struct scope_range *last_range;
-    uint32_t first_child; // zero for none; only nodes with code are linked
+    uint32_t node;        // zero for a block
+    uint32_t parent;      // precedes its children
+    uint32_t first_child; // zero for none; only scopes with code are linked
     uint32_t next_sibling;
 };
 
-// One scope for each node. Call it under `arena_guard`.
+// `node` is not the root.
+static inline uint32_t scope_of_node(const struct record *record, uint32_t node)
+{
+    return record->variables.block_count ? record->variables.block_count - 1 + node : node;
+}
+
+static inline uint32_t scope_count(const struct record *record)
+{
+    return scope_of_node(record, record->node_count);
+}
+
+// Call it under `arena_guard`.
 struct scope *scopes_of(struct arena *arena, const struct record *record);

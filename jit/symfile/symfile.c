@@ -19,6 +19,7 @@ void symfile_deinit(struct symfile *symfile)
     writer_deinit(&symfile->info);
     writer_deinit(&symfile->lines);
     writer_deinit(&symfile->ranges);
+    writer_deinit(&symfile->locations);
     writer_deinit(&symfile->frames);
     writer_deinit(&symfile->symbols);
     arena_deinit(&symfile->scratch);
@@ -34,6 +35,7 @@ static const struct writer *section_writer(const struct symfile *symfile, enum s
         [SECTION_INFO] = &symfile->info,
         [SECTION_LINES] = &symfile->lines,
         [SECTION_RANGES] = &symfile->ranges,
+        [SECTION_LOCATIONS] = &symfile->locations,
         [SECTION_FRAMES] = &symfile->frames,
         [SECTION_SYMBOLS] = &symfile->symbols,
     };

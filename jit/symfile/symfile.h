@@ -12,6 +12,7 @@ enum section {
     SECTION_INFO,
     SECTION_LINES,
     SECTION_RANGES,
+    SECTION_LOCATIONS,
     SECTION_FRAMES,
     SECTION_SYMBOLS,
     SECTION_COUNT,
@@ -32,6 +33,7 @@ struct symfile {
     struct writer info;
     struct writer lines;
     struct writer ranges;
+    struct writer locations;
     struct writer frames;
     struct writer symbols;
     uint64_t text_start;

@@ -1,6 +1,7 @@
 // The writers of one record's sections. They run under `arena_guard` on the symfile's scratch.
 #pragma once
 
+#include "jit/symfile/abbreviations.h"
 #include "jit/symfile/symfile.h"
 
 // DWARF has a line 0 for code that has no line, but GDB gives such code the line before it, and
@@ -11,7 +12,6 @@
 enum {
     DWARF_VERSION = 4,
     FDE_RANGE_OFFSET = 16, // after the length, the CIE pointer and the address
-    ABBREVIATION_WITHDRAWN_UNIT = 1,
 };
 
 struct unit {
@@ -38,7 +38,6 @@ static inline uint32_t span_end(const struct record *record, uint32_t index)
 // The file's number in the line table, which is therefore written last.
 uint32_t unit_file_number(struct unit *unit, const char *file);
 
-void write_abbreviations(struct writer *out);
 void write_common_frame(struct writer *out);
 
 // Gives the offset of the unit's own DIE.
@@ -56,4 +55,14 @@ static inline size_t length_begin(struct writer *out)
 static inline void length_end(struct writer *out, size_t start)
 {
     writer_patch_u32(out, start - sizeof(uint32_t), (uint32_t)(out->size - start));
+}
+
+// Ends with `length_end`.
+static inline size_t unit_header_begin(struct writer *out)
+{
+    size_t start = length_begin(out);
+    writer_u16(out, DWARF_VERSION);
+    writer_u32(out, 0); // the offset of the abbreviations
+    writer_u8(out, sizeof(uint64_t));
+    return start;
 }
