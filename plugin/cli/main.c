@@ -7,10 +7,12 @@
 
 extern const struct subcommand run_subcommand;
 extern const struct subcommand exec_subcommand;
+extern const struct subcommand inlines_subcommand;
 
 static const struct subcommand *const subcommands[] = {
     &run_subcommand,
     &exec_subcommand,
+    &inlines_subcommand,
 };
 
 struct launcher {

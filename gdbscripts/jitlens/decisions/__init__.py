@@ -1,0 +1,1 @@
+"""Inline decisions and annotated disassembly, as text and as a page."""
