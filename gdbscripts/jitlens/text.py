@@ -9,7 +9,18 @@ from typing import Literal, NamedTuple
 import gdb
 
 # GDB's own styles, which the user sets with `set style`.
-Style = Literal["function", "filename", "address", "variable", "metadata", "title", "highlight", "disassembler mnemonic", "disassembler register", "disassembler immediate"]
+Style = Literal[
+    "function",
+    "filename",
+    "address",
+    "variable",
+    "metadata",
+    "title",
+    "highlight",
+    "disassembler mnemonic",
+    "disassembler register",
+    "disassembler immediate",
+]
 
 _COLOURS = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
 _FIRST_COLOUR_CODE = 30

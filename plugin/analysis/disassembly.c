@@ -74,7 +74,8 @@ static uint64_t destination(const struct listing *listing, uint64_t end,
     uint64_t address = 0;
     bool has_cell = instruction->kinds[0] == OPERAND_MEMORY && instruction->base == RIP;
     uint64_t cell = end + (uint64_t)(int64_t)instruction->displacement;
-    return has_cell && listing->memory.read(listing->memory.context, cell, &address, sizeof(address))
+    return has_cell &&
+                   listing->memory.read(listing->memory.context, cell, &address, sizeof(address))
                ? address
                : 0;
 }

@@ -35,7 +35,9 @@ def _style_token(token: re.Match[str]) -> str:
     if token.lastgroup == "plain":
         return token[0]
     is_register = token.lastgroup == "register"
-    return text.styled(token[0], "disassembler register" if is_register else "disassembler immediate")
+    return text.styled(
+        token[0], "disassembler register" if is_register else "disassembler immediate"
+    )
 
 
 def _instruction_line(listing: Listing, instruction: Instruction, is_current: bool) -> str:

@@ -88,5 +88,7 @@ def as_json(report: Report) -> dict[str, object]:
     return {
         **report,
         "decisions": [each for each in decisions if each["outcome"] != "tail-call-refused"],
-        "refused_tail_calls": [each for each in decisions if each["outcome"] == "tail-call-refused"],
+        "refused_tail_calls": [
+            each for each in decisions if each["outcome"] == "tail-call-refused"
+        ],
     }

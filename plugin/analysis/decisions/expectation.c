@@ -83,9 +83,9 @@ static void check_record(struct check *check, const struct record *record)
             !is_within_caller(check, record, decision->site.node))
             continue;
         check->calls++;
-        bool offends = check->expectation->wants_inlined
-                           ? decision->outcome == OUTCOME_REFUSED && !tree.rows[index].site_is_inlined
-                           : decision->outcome == OUTCOME_INLINED;
+        bool offends = check->expectation->wants_inlined ? decision->outcome == OUTCOME_REFUSED &&
+                                                               !tree.rows[index].site_is_inlined
+                                                         : decision->outcome == OUTCOME_INLINED;
         if (offends && check->offences++ == 0) {
             check->offending_record = record;
             check->offence = decision;

@@ -113,7 +113,8 @@ static const char *explain(const struct decision *decision, const struct verdict
     if (decision->outcome == OUTCOME_INLINED)
         return NULL;
     if (decision->outcome == OUTCOME_TAIL_CALLED)
-        return "The call became a jump, so the caller is gone from the stack while the callee runs.";
+        return "The call became a jump, so the caller is gone from the stack while the callee "
+               "runs.";
     if (decision->outcome == OUTCOME_TAIL_LOOP)
         return "The recursive call became a loop, so all its levels share one frame.";
     if (decision_obeys_attribute(decision))
@@ -213,7 +214,8 @@ struct error *decision_report_write(struct arena *arena, struct target *target,
                       : target_codes(target, &codes));
     for (uint32_t index = 0; index < codes.count; index++) {
         const struct code *code = codes.items[index];
-        const struct record *record = may_belong(&report, code) ? target_record(target, code) : NULL;
+        const struct record *record =
+            may_belong(&report, code) ? target_record(target, code) : NULL;
         if (record)
             add_version(&report, record);
     }
