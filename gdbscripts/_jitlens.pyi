@@ -2,9 +2,8 @@
 
 from typing import NewType, Protocol, TypedDict
 
-from jitlens.model import CompiledMethod, Frame, Method, Status
-
 from jitlens.decisions.model import Listing, Report
+from jitlens.model import CompiledMethod, Frame, Method, Status
 
 class Error(Exception): ...
 
@@ -69,7 +68,6 @@ def has_code_at(target: Target, address: int, /) -> bool: ...
 # status.c
 
 def store_status(target: Target, /) -> Status: ...
-
 
 # decisions.c
 
