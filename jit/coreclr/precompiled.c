@@ -56,7 +56,8 @@ static struct error *add_lines(struct binding *binding, struct record *record,
     readings[0].place = (struct place){0, NO_IL_OFFSET, record->nodes[0].opening};
     spans[0] = (struct span){0, SPAN_PROLOGUE, .shown = readings[0].place, readings, 1};
     uint32_t last = 0;
-    for (const struct statement_mark *mark = map.marks; mark < map.marks + map.count; mark++) {
+    for (uint32_t index = 0; index < map.count; index++) {
+        const struct statement_mark *mark = &map.marks[index];
         if (mark->il_offset == NO_IL_OFFSET || mark->offset >= record->code_size ||
             mark->offset < spans[last].offset)
             continue;

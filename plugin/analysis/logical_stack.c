@@ -2,7 +2,7 @@
 
 #include "jit/base/memory.h"
 #include "plugin/analysis/call_resolution.h"
-#include "plugin/target/target.h"
+#include "plugin/inference/inference.h"
 
 // What became of a frame at one pc, under one callee.
 struct resolution {
@@ -15,6 +15,8 @@ struct resolution {
 
 struct stack_builder {
     struct target *target;
+    struct inference *inference;
+    struct map inferred_in_graph; // by the address of the code
     struct arena arena;
     struct tail_graph graph;
     bool has_graph;
@@ -24,7 +26,8 @@ struct stack_builder {
 // A physical frame, with what the records say of it.
 struct located_frame {
     struct caller code;
-    uint64_t address;                    // inside the instruction that is being executed
+    uint64_t address; // inside the instruction that is being executed
+    bool is_inferred;
     const struct code_region *funclet;   // NULL in a method's body
     const struct resolution *resolution; // NULL when the frame is no part of the logical stack
 };
@@ -39,16 +42,23 @@ struct build {
 static void start_afresh(struct stack_builder *builder)
 {
     arena_deinit(&builder->arena);
-    *builder = (struct stack_builder){builder->target, .resolutions.arena = &builder->arena};
+    *builder = (struct stack_builder){builder->target, builder->inference,
+                                      .inferred_in_graph.arena = &builder->arena,
+                                      .resolutions.arena = &builder->arena};
     tail_graph_init(&builder->graph, &builder->arena);
 }
 
-struct error *stack_builder_create(struct target *target, struct stack_builder **builder)
+struct error *stack_builder_create(struct target *target, struct inference *inference,
+                                   struct stack_builder **builder)
 {
+    struct code_list codes;
+    TRY(target_codes(target, &codes));
+    TRY(inference_update(inference, codes));
     *builder = memory_allocate(sizeof(**builder));
     if (!*builder)
         return &error_no_memory;
     (*builder)->target = target;
+    (*builder)->inference = inference;
     start_afresh(*builder);
     return NULL;
 }
@@ -60,6 +70,25 @@ void stack_builder_destroy(struct stack_builder *builder)
     memory_free(builder);
 }
 
+static void add_inferred(struct stack_builder *builder, const struct record *record)
+{
+    struct map_entry *entry = map_insert(&builder->inferred_in_graph, record->code_start);
+    if (!entry->value++)
+        tail_graph_add(&builder->graph, record);
+}
+
+static void add_precompiled(struct stack_builder *builder, const struct code *code)
+{
+    if (!inference_may_tail_call(builder->inference, code))
+        return;
+    const struct record *record =
+        inference_complete(builder->inference, target_record(builder->target, code));
+    if (record && !record->may_hide_inlinees)
+        add_inferred(builder, record);
+    else
+        tail_graph_add_opaque(&builder->graph, code->root);
+}
+
 static struct error *build_graph(struct stack_builder *builder)
 {
     struct code_list codes;
@@ -67,7 +96,7 @@ static struct error *build_graph(struct stack_builder *builder)
     for (uint32_t index = 0; index < codes.count; index++) {
         const struct code *code = codes.items[index];
         if (code->tier == TIER_PRECOMPILED)
-            tail_graph_add_opaque(&builder->graph, code->root);
+            add_precompiled(builder, code);
         if (!code->has_call_links)
             continue;
         const struct record *record = target_record(builder->target, code);
@@ -86,6 +115,9 @@ static struct located_frame locate(struct stack_builder *builder, struct physica
     const struct record *record = target_record_at(builder->target, frame.address);
     if (!record)
         return frame;
+    const struct record *recorded = record;
+    record = inference_complete(builder->inference, recorded);
+    frame.is_inferred = record != recorded;
     uint32_t offset = (uint32_t)(frame.address - record->code_start);
     frame.code = (struct caller){record, record_span_at(record, offset)};
     for (uint32_t index = 1; index < record->region_count; index++) {
@@ -187,6 +219,8 @@ static struct error *resolve_frames(void *context)
         if (!builder->has_graph && callee.kind != CALLEE_NONE && (record || callee.record))
             TRY(build_graph(builder));
         frame->resolution = resolve(builder, frame, callee);
+        if (frame->is_inferred && record->decision_count)
+            add_inferred(builder, record); // its caller has to know of recursion that became a loop
         if (frame->funclet && frame->funclet->is_filter)
             callee = none; // the runtime called the filter, not its method
         else

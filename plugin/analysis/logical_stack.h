@@ -6,6 +6,7 @@
 #include "jit/record/record.h"
 #include "plugin/analysis/json.h"
 
+struct inference;
 struct target;
 
 struct physical_frame {
@@ -50,7 +51,8 @@ struct logical_frame {
 
 // Remembers the tail paths that it has searched, so keep one for as long as `target` is unchanged.
 struct stack_builder;
-struct error *stack_builder_create(struct target *target, struct stack_builder **builder);
+struct error *stack_builder_create(struct target *target, struct inference *inference,
+                                   struct stack_builder **builder);
 void stack_builder_destroy(struct stack_builder *builder);
 
 // `physical` is innermost first. The result lives in `arena`, and needs the builder to live too.

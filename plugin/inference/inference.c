@@ -59,10 +59,8 @@ static struct error *start_resolver(void *context)
     return NULL;
 }
 
-struct error *inference_update(struct inference *inference, struct target *target)
+struct error *inference_update(struct inference *inference, struct code_list codes)
 {
-    struct code_list codes;
-    TRY(target_codes(target, &codes));
     AUTO_ARENA struct arena scratch = {0};
     struct update update = {inference, {.arena = &scratch}};
     uint64_t newest = 0;

@@ -203,17 +203,16 @@ static void add_loops(const struct matcher *matcher, struct record *record)
 static void lay_out_spans(const struct matcher *matcher, struct record *record)
 {
     const struct matching *input = matcher->input;
-    const struct statement_mark *mark = input->statements.marks;
-    const struct statement_mark *marks_end = mark + input->statements.count;
+    struct statement_map map = input->statements;
     ARRAY(struct span) spans = {0};
     struct span plain = describe_anywhere(matcher, NO_STATEMENT, (struct reading){0});
     // What comes before the first statement is the prologue, which is the root's own.
-    plain.is_approximate &= input->statements.count == 0;
+    plain.is_approximate &= map.count == 0;
     plain.reading_count = 1;
-    for (uint32_t offset = 0, call = 0; offset < record->code_size;) {
-        for (; mark < marks_end && mark->offset <= offset; mark++)
-            if (mark->il_offset != NO_IL_OFFSET)
-                plain = describe_anywhere(matcher, statement_at(matcher, mark->il_offset),
+    for (uint32_t offset = 0, call = 0, mark = 0; offset < record->code_size;) {
+        for (; mark < map.count && map.marks[mark].offset <= offset; mark++)
+            if (map.marks[mark].il_offset != NO_IL_OFFSET)
+                plain = describe_anywhere(matcher, statement_at(matcher, map.marks[mark].il_offset),
                                           (struct reading){0});
         const struct machine_call *next =
             call < input->calls.count ? &input->calls.items[call] : NULL;
@@ -226,8 +225,8 @@ static void lay_out_spans(const struct matcher *matcher, struct record *record)
             offset += next->size;
         } else {
             offset = next ? next->offset : record->code_size;
-            if (mark < marks_end && mark->offset < offset)
-                offset = mark->offset;
+            if (mark < map.count && map.marks[mark].offset < offset)
+                offset = map.marks[mark].offset;
         }
     }
     record->spans = spans.items;

@@ -2,12 +2,14 @@
 
 #include "jit/base/memory.h"
 #include "plugin/analysis/logical_stack.h"
+#include "plugin/inference/inference.h"
 
 #define CAPSULE_NAME "_jitlens.Target"
 
 struct session {
     PyObject *memory; // a `Memory` of _jitlens.pyi
     struct target *target;
+    struct inference *inference;
     struct stack_builder *stack_builder;
     bool was_interrupted;
 };
@@ -60,6 +62,7 @@ static void destroy_session(PyObject *capsule)
 {
     struct session *session = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
     forget_analyses(session);
+    inference_destroy(session->inference);
     if (session->target)
         target_destroy(session->target);
     Py_DECREF(session->memory);
@@ -97,7 +100,8 @@ void session_leave(struct call *call)
 struct error *call_stack_builder(struct call *call, struct stack_builder **builder)
 {
     if (!call->session->stack_builder)
-        TRY(stack_builder_create(call->target, &call->session->stack_builder));
+        TRY(stack_builder_create(call->target, call->session->inference,
+                                 &call->session->stack_builder));
     *builder = call->session->stack_builder;
     return NULL;
 }
@@ -118,6 +122,7 @@ BINDING(open_target)
     TRY(session_enter(call, call->object));
     if (!is_live)
         call->memory.write = NULL;
+    TRY(inference_create(call->memory, &session->inference));
     return target_create(call->memory, address, &session->target);
 }
 

@@ -1,0 +1,66 @@
+// A ReadyToRun image, through all that inference reads of it.
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "jit/metadata/assembly.h"
+#include "jit/metadata/native_format.h"
+#include "jit/metadata/ready_to_run.h"
+#include "jit/record/encoding.h"
+#include "plugin/inference/inference.h"
+#include "tests/fuzz/fuzzer.h"
+
+enum {
+    METHOD_LIMIT = 100,
+    FUNCTION_ROW_SIZE = 12,
+};
+
+static void infer(struct inference *inference, const struct pe_image *image, struct method *method)
+{
+    size_t function = ready_method_function(image, method->token);
+    struct reader row =
+        reader_at(ready_section(image, READY_FUNCTIONS), function * FUNCTION_ROW_SIZE);
+    uint32_t begin = reader_u32(&row);
+    struct record given = {
+        .code_start = method->module->base + begin,
+        .code_size = reader_u32(&row) - begin,
+        .tier = TIER_PRECOMPILED,
+        .may_hide_inlinees = true,
+        .nodes = &(struct inline_node){method, {NO_NODE}},
+        .node_count = 1,
+    };
+    const struct record *inferred = inference_complete(inference, &given);
+    REQUIRE(inferred == &given || accepts(record_check(inferred)));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    __attribute__((cleanup(assembly_deinit))) struct assembly assembly;
+    struct module module = {.id = 1, .path = "", .base = 0x10000};
+    if (!accepts(assembly_open(&assembly, (struct bytes){data, size}, PE_FLAT)) ||
+        !accepts(assembly_describe(&assembly, &module)))
+        return 0;
+    struct native_entries entries =
+        native_table_entries(ready_section(&assembly.image, READY_INSTANCE_ENTRIES));
+    for (struct reader entry; native_table_next(&entries, &entry);)
+        REQUIRE(ready_read_method(&entry).fingerprint);
+
+    int file = memfd_create("image", 0);
+    REQUIRE(write(file, data, size) == (ssize_t)size);
+    char path[sizeof("/proc/self/fd/2147483647")];
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
+    module.path = path;
+    struct method method = {
+        .module = &module, .name = "", .type = "", .display = "", .parameters = ""};
+    const struct code *code = &(struct code){.root = &method};
+    struct inference *inference = NULL;
+    REQUIRE(accepts(inference_create((struct target_memory){0}, &inference)));
+    REQUIRE(accepts(inference_update(inference, (struct code_list){&code, 1})));
+    for (method.id = 1; method.id < METHOD_LIMIT; method.id++) {
+        method.token = token_make(TABLE_METHOD_DEF, (uint32_t)method.id);
+        infer(inference, &assembly.image, &method);
+    }
+    inference_destroy(inference);
+    close(file);
+    return 0;
+}
