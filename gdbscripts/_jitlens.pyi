@@ -1,6 +1,6 @@
 """The C extension. Each section is a file of plugin/python."""
 
-from typing import NewType, Protocol, TypedDict
+from typing import Any, NewType, Protocol, TypedDict
 
 from jitlens.decisions.model import Listing, Report
 from jitlens.model import CompiledMethod, Frame, Method, Status
@@ -25,6 +25,23 @@ def stub_name(memory: Memory, pc: int, is_in_library: bool, /) -> str | None: ..
 def unwind_stub(
     memory: Memory, is_in_library: bool, thread_pointer: int, registers: list[int], /
 ) -> tuple[int, tuple[int, ...]] | None: ...
+
+# compare.c
+
+Samples = NewType("Samples", object)
+
+def create_samples() -> Samples: ...
+def add_sample(
+    target: Target,
+    samples: Samples,
+    location: str,
+    visible_depth: int,
+    frames: list[tuple[int, bool, int, int]],
+    /,
+) -> None: ...
+def compare_samples(
+    unoptimized: Samples, optimized: Samples, counts_framework: bool, /
+) -> list[Any]: ...
 
 # launch.c
 

@@ -13,10 +13,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TextIO
 
-from jitlens.errors import as_gdb_error
-
 import gdb
 from jitlens import text
+from jitlens.errors import as_gdb_error
 
 FINE = 0
 DIFFERENCE = 1  # or an unmet expectation

@@ -7,11 +7,13 @@
 
 extern const struct subcommand run_subcommand;
 extern const struct subcommand exec_subcommand;
+extern const struct subcommand compare_subcommand;
 extern const struct subcommand inlines_subcommand;
 
 static const struct subcommand *const subcommands[] = {
     &run_subcommand,
     &exec_subcommand,
+    &compare_subcommand,
     &inlines_subcommand,
 };
 

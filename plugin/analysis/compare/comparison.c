@@ -82,6 +82,7 @@ static void write_fate(struct comparison *comparison, const struct stop *stop, u
         name = fate->frame->kind == FRAME_TAIL ? "tail" : "inlined";
     json_begin_object(json, NULL);
     json_string(json, "display", fate->frame->method->display);
+    json_string(json, "parameters", fate->frame->method->parameters);
     json_string(json, "file", fate->frame->position.file);
     json_nonzero(json, "line", fate->frame->position.line);
     json_bool(json, "own", frame_is_own(fate->frame));
@@ -96,10 +97,7 @@ static void write_fate(struct comparison *comparison, const struct stop *stop, u
 static void write_side(struct json *json, const char *key, const char *count_key,
                        const struct sample *sample)
 {
-    json_begin_array(json, key);
-    for (uint32_t depth = 0; sample && depth < sample->stack.count; depth++)
-        logical_frame_write(json, &sample->stack.frames[depth]);
-    json_end_array(json);
+    frame_chain_write(json, key, sample ? sample->stack : (struct frame_chain){0});
     json_unsigned(json, count_key, sample ? sample->count : 0);
 }
 
@@ -117,12 +115,12 @@ static void write_stop(struct comparison *comparison, const struct stop *stop)
     write_side(json, "unoptimized", "unoptimized_count", stop->pair->unoptimized);
     write_side(json, "optimized", "optimized_count", stop->pair->optimized);
     json_string(json, "reconstruction", agreements[stop->pair->agreement]);
-    json_begin_array(json, "lost");
+    ARRAY(struct logical_frame) lost = {0};
     for (enum loss loss = 0; loss < LOSS_NONE; loss++)
         for (uint32_t depth = 0; depth < stop->fates.count; depth++)
             if (loss_at(comparison, stop, depth) == loss)
-                logical_frame_write(json, stop->fates.items[depth].frame);
-    json_end_array(json);
+                *ARRAY_PUSH(&comparison->arena, &lost) = *stop->fates.items[depth].frame;
+    frame_chain_write(json, "lost", (struct frame_chain){lost.items, lost.count});
     json_begin_array(json, "fates");
     for (uint32_t depth = 0; stop->pair->optimized && depth < stop->fates.count; depth++)
         write_fate(comparison, stop, depth);

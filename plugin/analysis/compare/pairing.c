@@ -19,9 +19,13 @@ static bool same_method(const struct logical_frame *first, const struct logical_
 // Where a breakpoint lands within the innermost method is up to the optimizer.
 static bool same_place(const struct logical_frame *frame, struct frame_chain truth, uint32_t depth)
 {
-    return depth < truth.count && same_method(frame, &truth.frames[depth]) &&
-           (depth == 0 || frame->is_ambiguous ||
-            frame->position.line == truth.frames[depth].position.line);
+    if (depth >= truth.count || !same_method(frame, &truth.frames[depth]))
+        return false;
+    uint32_t line = truth.frames[depth].position.line;
+    for (uint32_t index = 0; index < frame->line_count; index++)
+        if (frame->lines[index] == line)
+            return true;
+    return depth == 0 || frame->position.line == line || frame->has_other_candidates;
 }
 
 static bool chain_fits(struct frame_chain chain, struct frame_chain truth, uint32_t depth)
@@ -49,6 +53,13 @@ static void reach_through(struct reach *next, const struct logical_frame *frame,
     next->depths[next->count++] = depth + 1;
 }
 
+// A JIT never removes a NoInlining method. A waiting thread runs another's task through such
+// methods, so this also keeps a different schedule from being taken for lost frames.
+static bool can_be_lost(struct frame_chain truth, uint32_t depth)
+{
+    return depth < truth.count && !(truth.frames[depth].method->flags & METHOD_NO_INLINING);
+}
+
 // Whether some choice among the candidates gives the true stack.
 static bool can_be(struct frame_chain stack, struct frame_chain truth)
 {
@@ -58,8 +69,10 @@ static bool can_be(struct frame_chain stack, struct frame_chain truth)
         struct reach next = {0};
         for (uint32_t index = 0; index < reach.count; index++) {
             uint32_t depth = reach.depths[index];
-            if (!frame->candidate_count)
+            if (!frame->candidate_count || frame->has_other_candidates)
                 reach_through(&next, frame, truth, depth);
+            for (uint32_t gap = depth; frame->has_other_candidates && can_be_lost(truth, gap);)
+                reach_through(&next, frame, truth, ++gap);
             for (uint32_t choice = 0; choice < frame->candidate_count; choice++)
                 if (chain_fits(frame->candidates[choice], truth, depth))
                     reach_through(&next, frame, truth, depth + frame->candidates[choice].count);
@@ -80,16 +93,14 @@ static uint32_t next_physical(struct frame_chain stack, uint32_t depth)
     return depth;
 }
 
-// Whether a JIT could have left, of `truth`, just the physical frames of
-// `stack`. It never removes a NoInlining method, such as those through which a
-// waiting thread runs another's task: so a different schedule is not taken for a lost frame.
+// Whether a JIT could have left, of `truth`, just the physical frames of `stack`.
 static bool can_shrink_to(struct frame_chain truth, struct frame_chain stack)
 {
     uint32_t kept = next_physical(stack, 0);
     for (uint32_t depth = 0; depth < truth.count; depth++) {
         if (kept < stack.count && same_method(&stack.frames[kept], &truth.frames[depth]))
             kept = next_physical(stack, kept + 1);
-        else if (truth.frames[depth].method->flags & METHOD_NO_INLINING)
+        else if (!can_be_lost(truth, depth))
             return false;
     }
     return kept == stack.count;
@@ -198,7 +209,9 @@ pairs pair_samples(struct arena *arena, const struct samples *unoptimized,
             !has_doubt(samples[index].stack) &&
             pair_by_key(&pairing, &samples[index], &by_all_frames, KEY_ALL_FRAMES, AGREEMENT_EXACT);
     for (uint32_t index = 0; index < count; index++)
-        is_paired[index] = is_paired[index] || pair_by_candidates(&pairing, &samples[index]);
+        is_paired[index] = is_paired[index] || pair_by_candidates(&pairing, &samples[index]) ||
+                           pair_by_key(&pairing, &samples[index], &by_all_frames, KEY_ALL_FRAMES,
+                                       AGREEMENT_AMBIGUOUS);
     for (uint32_t index = 0; index < count; index++)
         is_paired[index] = is_paired[index] || pair_by_physical_frames(&pairing, &samples[index]);
     for (uint32_t index = 0; index < count; index++)
@@ -259,5 +272,8 @@ struct fates pair_fates(struct arena *arena, const struct pair *pair)
             fates.items[depth] = lost_fate(sample, first, kept, frame);
         }
     }
+    // A tail call that the IL asks for, as F#'s does, loses its frame in both runs.
+    for (uint32_t depth = 0; pair->agreement != AGREEMENT_UNCHECKED && depth < truth.count; depth++)
+        fates.items[depth].is_lost &= pair->unoptimized->stack.frames[depth].kind == FRAME_PHYSICAL;
     return fates;
 }

@@ -93,7 +93,10 @@ static struct frame_chain keep_chain(struct samples *samples, struct frame_chain
     struct arena *arena = &samples->arena;
     struct logical_frame *frames = select_frames(samples, arena, &chain);
     for (struct logical_frame *frame = frames; frame < frames + chain.count; frame++) {
-        frame->record = NULL;
+        if (frame->record)
+            frame->record = arena_copy(arena, &(struct record){.tier = frame->record->tier},
+                                       sizeof(struct record));
+        frame->lines = arena_copy(arena, frame->lines, frame->line_count * sizeof(*frame->lines));
         if (frame->position.file)
             frame->position.file = arena_copy_string(arena, frame->position.file);
         struct frame_chain *candidates =

@@ -5,7 +5,7 @@
 #include "plugin/analysis/logical_stack.h"
 
 // Only frames with IL are kept: stubs and native code come and go with optimization. A method's
-// `id` here names its definition, and is the same in every run. No frame has a `record`.
+// `id` here names its definition, and is the same in every run. A `record` has only its tier.
 struct sample {
     const char *location;
     uint32_t visible_depth; // how many frames the program can see from here

@@ -1,0 +1,1 @@
+"""Runs the program twice, optimized and unoptimized, and explains what differs."""

@@ -1,0 +1,151 @@
+"""One run of the program, from stop to stop."""
+
+import contextlib
+import os
+import signal
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import _jitlens
+import gdb
+from jitlens import session, stack, text
+from jitlens.compare import sites, streams
+from jitlens.errors import Error
+from jitlens.hooks import environment
+
+DEFAULT_MAX_STOPS = 1000
+DEFAULT_TIMEOUT = 600
+
+_SECONDS_BETWEEN_PROGRESS = 5
+
+
+@dataclass(frozen=True)
+class Plan:
+    sites: Sequence[sites.Site]
+    mode: str  # of the optimized run
+    max_stops: int
+    timeout: float
+    counts_framework: bool
+    input: streams.ReplayedInput
+    tell: Callable[[str], None]  # of progress, from any thread
+
+    def __post_init__(self) -> None:
+        if self.mode == "unoptimized":
+            raise Error("One run is unoptimized anyway: the mode must be optimized or default.")
+        if not (self.max_stops > 0 and self.timeout > 0):
+            raise Error("The number of stops and the time limit must be above zero.")
+
+
+class Run:
+    def __init__(self, plan: Plan, mode: str) -> None:
+        self.plan = plan
+        self.mode = mode
+        self.samples = _jitlens.create_samples()
+        self.stops: Counter[str] = Counter()
+        self.stdout = tempfile.TemporaryFile()  # noqa: SIM115
+        self.stderr = tempfile.TemporaryFile()  # noqa: SIM115
+        self.status: int | None = None  # negative for a signal; None unless it ran to its end
+        self.was_interrupted = False
+        self.timed_out = False
+        self._has_loaded_library = False
+        self._event: gdb.StopEvent | None = None
+
+    def execute(self) -> None:
+        environment.set_mode(self.mode)
+        arguments = gdb.parameter("args")
+        ended = threading.Event()
+        with contextlib.ExitStack() as cleanup:
+            source = cleanup.enter_context(self.plan.input.for_one_run())
+            points = cleanup.enter_context(sites.breakpoints_at(self.plan.sites))
+            for registry, handler in (
+                (gdb.events.stop, self._on_stop),
+                (gdb.events.new_objfile, self._on_new_objfile),
+            ):
+                registry.connect(handler)
+                cleanup.callback(registry.disconnect, handler)
+            output, errors = (streams.path_of(file.fileno()) for file in (self.stdout, self.stderr))
+            cleanup.callback(gdb.execute, f"set args {arguments}")
+            cleanup.callback(_end_process)
+            cleanup.callback(ended.set)
+            try:
+                # The user's own redirections come last, and so win.
+                gdb.execute(f"starti <{source} >>{output} 2>>{errors} {arguments}", to_string=True)
+                pid = gdb.selected_inferior().pid
+                streams.start_thread(lambda: self._watch(pid, ended))
+                self._follow(points)
+            except KeyboardInterrupt:
+                self.was_interrupted = True
+
+    def _on_stop(self, event: gdb.StopEvent) -> None:
+        self._event = event
+
+    def _on_new_objfile(self, event: gdb.NewObjFileEvent) -> None:
+        self._has_loaded_library |= session.is_library(event.new_objfile)
+
+    def _watch(self, pid: int, ended: threading.Event) -> None:
+        """Runs in a thread of its own, so it must not call GDB."""
+        start = time.monotonic()
+        while (left := start + self.plan.timeout - time.monotonic()) > 0:
+            if ended.wait(min(left, _SECONDS_BETWEEN_PROGRESS)):
+                return
+            if left > _SECONDS_BETWEEN_PROGRESS:
+                stops = text.counted(sum(list(self.stops.values())), "stop")
+                self.plan.tell(f"{self.mode} run: {time.monotonic() - start:.0f} s, {stops}")
+        self.timed_out = True
+        _kill_group(pid)
+
+    def _follow(self, points: dict[gdb.Breakpoint, sites.Site]) -> None:
+        while session.is_live():
+            self._event = None
+            try:
+                gdb.execute("continue", to_string=True)
+                self._handle_stop(points)
+            except (gdb.error, Error):
+                if not self.timed_out:
+                    raise
+                return
+        if self.timed_out:
+            return
+        code = gdb.convenience_variable("_exitcode")
+        self.status = -int(gdb.convenience_variable("_exitsignal")) if code is None else int(code)
+        if not self._has_loaded_library:
+            self.stderr.seek(0)
+            said = self.stderr.read(400).decode(errors="replace").strip()
+            raise Error(
+                f"The program ended with status {self.status} and never started a .NET runtime "
+                f"in its own process, so there is nothing to compare. {said}".strip()
+            )
+
+    def _handle_stop(self, points: dict[gdb.Breakpoint, sites.Site]) -> None:
+        if getattr(self._event, "stop_signal", None) == "SIGINT":
+            raise KeyboardInterrupt
+        hit = getattr(self._event, "breakpoints", ())
+        for site in {
+            points[point].location: points[point] for point in hit if point in points
+        }.values():
+            frames = stack.describe(list(stack.physical_frames()))
+            _jitlens.add_sample(
+                session.target(), self.samples, site.location, site.visible_depth, frames
+            )
+            self.stops[site.location] += 1
+            if self.stops[site.location] == self.plan.max_stops:
+                for point in points:
+                    point.enabled &= points[point] is not site
+
+
+def _kill_group(pid: int) -> None:
+    """GDB makes the program the leader of a process group, which its children are in too."""
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(pid, signal.SIGKILL)
+
+
+def _end_process() -> None:
+    if session.is_live():
+        pid = gdb.selected_inferior().pid
+        with contextlib.suppress(gdb.error), gdb.with_parameter("confirm", False):
+            gdb.execute("kill", to_string=True)
+        _kill_group(pid)

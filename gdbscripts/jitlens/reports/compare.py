@@ -1,0 +1,37 @@
+"""`jitlens compare`."""
+
+import os
+
+from jitlens import batch
+from jitlens.compare import report, result, run, sites, streams
+from jitlens.errors import Error
+
+_STDIN = 0
+
+
+def _whole_number(request: batch.Request, option: str, fallback: int) -> int:
+    given = request.value(option)
+    if given is not None and not given.isdecimal():
+        raise Error(f"{option} takes a whole number, not '{given}'")
+    return int(given or fallback)
+
+
+def main(request: batch.Request) -> int:
+    locations = dict.fromkeys(request.values("--at"))
+    plan = run.Plan(
+        sites=[sites.at(location) for location in locations] or sites.DEFAULT,
+        mode=request.mode or "optimized",
+        max_stops=_whole_number(request, "--max-stops", run.DEFAULT_MAX_STOPS),
+        timeout=_whole_number(request, "--timeout", run.DEFAULT_TIMEOUT),
+        counts_framework=request.has("--framework"),
+        input=streams.ReplayedInput(None if os.isatty(_STDIN) else _STDIN),
+        tell=batch.tell,
+    )
+    found = result.compare(plan)
+    if request.has("--json"):
+        request.write_json(found)
+    else:
+        request.write_lines(report.lines(found))
+    if found["differs"]:
+        return batch.DIFFERENCE
+    return batch.FINE if found["finished"] else batch.TROUBLE
