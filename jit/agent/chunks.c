@@ -100,6 +100,9 @@ static struct error *open_lane(struct lane *lane)
 static struct error *append(struct store_header *store, struct lane *lane,
                             const struct record *record, struct footprint *footprint)
 {
+    // GDB has attached, and would not see what is added to a chunk that it has read.
+    if (lane->open && listing_is_held(lane->open->listing))
+        close_lane(store, lane);
     if (!lane->open)
         TRY(open_lane(lane));
     struct error *error = symfile_add(&lane->symfile, record, footprint);
@@ -252,11 +255,16 @@ static bool has_wanted_tenant(const struct store_header *store, const struct chu
 static void withdraw(struct store_header *store, struct tenant *tenant)
 {
     struct chunk *chunk = tenant->chunk;
-    bool was_held = listing_retract(chunk->listing);
+    bool was_held = listing_is_held(chunk->listing);
+    listing_retract(chunk->listing);
     evict(tenant);
     store->counts.withdrawn++;
-    if (was_held && has_wanted_tenant(store, chunk))
+    if (!was_held || !has_wanted_tenant(store, chunk))
+        return;
+    if (chunk->is_closed)
         listing_announce(chunk->listing);
+    else
+        close_lane(store, &collectible_lane);
 }
 
 void chunks_withdraw_method(struct store_header *store, uint64_t method_id)

@@ -49,14 +49,18 @@ static void expect_attach(struct listing *listing)
         listing->entry.debugger_holds = true;
 }
 
-bool listing_retract(struct listing *listing)
+bool listing_is_held(const struct listing *listing)
+{
+    return listing->entry.debugger_holds && debugger_is_attached();
+}
+
+void listing_retract(struct listing *listing)
 {
     if (!listing->entry.debugger_holds)
-        return false;
+        return;
     notify(JIT_UNREGISTER, listing);
     listing->entry.debugger_holds = false;
     expect_attach(listing);
-    return !listing->entry.debugger_holds;
 }
 
 void listing_announce(struct listing *listing)
@@ -119,7 +123,8 @@ struct error *listing_place(struct store_header *store, struct listing **listing
         new->entry.serial = ++last_serial;
         new->entry.next = store->first_chunk;
     }
-    bool was_held = old && listing_retract(old);
+    if (old)
+        listing_retract(old);
     join(store, new->entry.previous, (uintptr_t) & new->entry);
     join(store, (uintptr_t) & new->entry, new->entry.next);
     store->counts.memory += sizeof(new->entry) + new->object.size;
@@ -128,7 +133,7 @@ struct error *listing_place(struct store_header *store, struct listing **listing
     *listing = new;
 
     expect_attach(new);
-    if (is_sealed || was_held)
+    if (is_sealed)
         listing_announce(new);
     return NULL;
 }

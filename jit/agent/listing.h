@@ -21,7 +21,9 @@ struct error *listing_extend(struct store_header *store, struct listing **listin
 
 void listing_remove(struct store_header *store, struct listing *listing);
 
-void listing_announce(struct listing *listing);
+// Whether a GDB is attached that has read the listing.
+bool listing_is_held(const struct listing *listing);
 
-// Makes GDB forget the listing, and tells whether a GDB is attached that had it.
-bool listing_retract(struct listing *listing);
+// Make GDB read the listing, which must grow no more, and forget it.
+void listing_announce(struct listing *listing);
+void listing_retract(struct listing *listing);

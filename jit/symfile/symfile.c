@@ -82,7 +82,7 @@ static bool has_lines(const struct record *record)
         if (position_is_known(record->spans[index].shown.position))
             return true;
     }
-    for (uint32_t index = 1; index < record->node_count; index++) {
+    for (uint32_t index = 1; record->span_count && index < record->node_count; index++) {
         if (position_is_known(record->nodes[index].call_site.position))
             return true;
     }

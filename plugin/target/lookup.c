@@ -148,3 +148,28 @@ struct error *target_methods(struct target *target, struct method_list *methods)
     *methods = target->methods;
     return NULL;
 }
+
+static struct error *collect_modules(void *context)
+{
+    struct target *target = context;
+    struct map seen = {.arena = &target->cache};
+    ARRAY(const struct module *) modules = {0};
+    for (uint32_t chunk = 0; chunk < target->status.chunk_count; chunk++) {
+        const struct catalog *catalog = &target_chunk(target, chunk)->view->catalog;
+        for (uint32_t index = 0; index < catalog->modules.count; index++) {
+            const struct module *module = catalog->modules.items[index];
+            if (!map_insert(&seen, module->id)->value++)
+                *ARRAY_PUSH(&target->cache, &modules) = module;
+        }
+    }
+    target->modules = (struct module_list){modules.items, modules.count};
+    return NULL;
+}
+
+struct error *target_modules(struct target *target, struct module_list *modules)
+{
+    if (!target->modules.items)
+        TRY(arena_guard(&target->cache, collect_modules, target));
+    *modules = target->modules;
+    return NULL;
+}

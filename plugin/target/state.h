@@ -37,6 +37,7 @@ struct target {
     struct map records; // by the address of their `struct code`
     struct code_list codes;
     struct method_list methods;
+    struct module_list modules;
 
     struct supplement *stale;
     uint64_t last_supplement_id;

@@ -194,6 +194,7 @@ struct error *target_refresh(struct target *target)
         arena_deinit(&target->cache);
         target->codes = (struct code_list){0};
         target->methods = (struct method_list){0};
+        target->modules = (struct module_list){0};
     }
     return error;
 }

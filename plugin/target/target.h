@@ -54,11 +54,19 @@ struct method_list {
     uint32_t count;
 };
 
+struct module_list {
+    const struct module *const *items;
+    uint32_t count;
+};
+
 const struct code *target_code_at(struct target *target, uint64_t address);
 struct error *target_codes(struct target *target, struct code_list *codes);
 
 // Every method that is a root, an inlinee or a callee, once each: the index for look-up by name.
 struct error *target_methods(struct target *target, struct method_list *methods);
+
+// The modules of those methods, once each.
+struct error *target_modules(struct target *target, struct module_list *modules);
 
 // The code whose record names one of `methods` as its root, an inlinee or a callee.
 struct error *target_codes_naming(struct target *target, struct method_list methods,
