@@ -80,10 +80,12 @@ void object_init(struct object *object, const struct contents *contents, bool ha
     describe(object, ELF_NAMES_INDEX, ".shstrtab", SHT_STRTAB)->sh_offset =
         offsetof(struct object, names);
 
+    // .text is empty. The methods of different objects interleave, with each other and with native
+    // libraries, and GDB ignores a section that overlaps another; but it finds code that is in no
+    // section through the DWARF. GDB 18 still needs the section to exist.
     Elf64_Shdr *text = describe(object, ELF_TEXT_INDEX, ".text", SHT_NOBITS);
     text->sh_flags = SHF_ALLOC | SHF_EXECINSTR;
     text->sh_addr = contents->text_start;
-    text->sh_size = contents->text_size;
 
     Elf64_Shdr *sections = table + ELF_FIRST_SECTION_INDEX;
     object->size = sizeof(*object);
@@ -129,7 +131,7 @@ struct contents object_contents(const struct object *object)
 {
     const Elf64_Shdr *text = &object->tables[0][ELF_TEXT_INDEX];
     const Elf64_Shdr *sections = object_sections(object);
-    struct contents contents = {.text_start = text->sh_addr, .text_size = text->sh_size};
+    struct contents contents = {.text_start = text->sh_addr};
     for (enum section section = 0; section < SECTION_COUNT; section++)
         contents.sections[section] = (struct bytes){
             (const uint8_t *)object + sections[section].sh_offset, sections[section].sh_size};

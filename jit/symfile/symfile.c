@@ -44,7 +44,7 @@ static const struct writer *section_writer(const struct symfile *symfile, enum s
 
 struct contents symfile_contents(const struct symfile *symfile)
 {
-    struct contents contents = {.text_start = symfile->text_start, .text_size = symfile->text_size};
+    struct contents contents = {.text_start = symfile->text_start};
     for (enum section section = 0; section < SECTION_COUNT; section++) {
         const struct writer *writer = section_writer(symfile, section);
         contents.sections[section] = (struct bytes){writer->data, writer->size};
@@ -52,13 +52,9 @@ struct contents symfile_contents(const struct symfile *symfile)
     return contents;
 }
 
-// .text covers the first method alone. Methods of different objects interleave, with each other and
-// with native libraries, and GDB ignores a section that overlaps another; but it finds code that is
-// in no section through the DWARF.
 static void begin(struct symfile *symfile, const struct record *first)
 {
     symfile->text_start = first->code_start;
-    symfile->text_size = first->code_size;
     write_abbreviations(&symfile->abbreviations);
     write_common_frame(&symfile->frames);
     writer_bytes(&symfile->symbols, &(Elf64_Sym){0}, sizeof(Elf64_Sym));

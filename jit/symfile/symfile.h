@@ -22,7 +22,6 @@ enum section {
 struct contents {
     struct bytes sections[SECTION_COUNT];
     uint64_t text_start;
-    uint64_t text_size;
 };
 
 // A zeroed symfile is empty and ready.
@@ -37,7 +36,6 @@ struct symfile {
     struct writer frames;
     struct writer symbols;
     uint64_t text_start;
-    uint64_t text_size;
     struct arena scratch;
 };
 
