@@ -1,0 +1,61 @@
+"""GDB's own CPU time, as the number of methods grows."""
+
+import statistics
+
+from bench.measuring import Figure, median_ratio
+from support import toolchain, workloads
+
+CLOCK = "python import time; print(time.process_time())"
+LATER_STOPS = 9
+
+
+def intervals(session):
+    times = [float(output) for output in session.all(CLOCK)]
+    return [after - before for before, after in zip(times, times[1:], strict=False)]
+
+
+def session_times(bench, count):
+    """To take in `count` methods and stop; for the first `bt`; for a later stop with its `bt`."""
+    later = ["continue", "bt", CLOCK] * LATER_STOPS
+    session = bench.lens.debug(
+        bench.lens.compile("../bench/many_methods"),
+        *("run", CLOCK, "continue", CLOCK, "bt", CLOCK, *later),
+        arguments=[str(count)],
+        timeout=1800,
+    )
+    assert f"Method{count + 1} " in session["bt"]
+    intake, backtrace, *stops = intervals(session)
+    return intake, backtrace, statistics.median(stops)
+
+
+def measure_intake(bench):
+    command = ["--args", toolchain.BUILD / "tools/object_a_method", "5000"]
+    (peer,) = intervals(bench.lens.batch([bench.lens.gdb], [CLOCK, "run", CLOCK], command))
+    ours = statistics.median(session_times(bench, 5000)[0] for _ in range(bench.rounds))
+    yield Figure(
+        "GDB takes in 5,000 methods (peer: an object a method)", ours, peer / 100, peer, "s"
+    )
+
+
+def measure_stops(bench):
+    rounds = [session_times(bench, 50_000) for _ in range(bench.rounds)]
+    intake, backtrace, stop = map(statistics.median, zip(*rounds, strict=True))
+    yield Figure("50,000 methods: intake, first stop and bt", intake + backtrace, 0.5, unit="s")
+    yield Figure("50,000 methods: a later stop and bt", 1000 * stop, 20, unit="ms")
+    growth = session_times(bench, 500_000)[0] / intake / 10
+    yield Figure("500,000 methods: intake a method, over that at 50,000", growth, 1.5)
+
+
+def measure_compare(bench):
+    command = workloads.roslyn(bench.lens.folder / "output.dll")
+    optimized = workloads.EVERYTHING_OPTIMIZED
+    plain, ours = bench.interleave(
+        lambda: sum(
+            bench.cpu_seconds(command, settings)
+            for settings in (optimized, optimized | {"DOTNET_JITMinOpts": "1"})
+        ),
+        lambda: bench.cpu_seconds([toolchain.JITLENS, "compare", "--", *command]),
+    )
+    yield Figure(
+        "compare on Roslyn: CPU time over its two plain runs'", median_ratio(ours, plain), 1.3
+    )
