@@ -25,6 +25,7 @@ struct token_fact {
     uint16_t register_prefix; // so many leading arguments travel in rdi, rsi ... in order
     bool returns_value;
     bool may_be_expanded;       // an intrinsic, which the JIT may replace with instructions
+    bool target_is_looked_up;   // a direct call whose address shared generic code finds at run time
     bool never_returns;         // as far as the JIT knew
     bool became_loop;           // a recursive tail call that now jumps to the root's start
     int32_t table_displacement; // of a virtual or delegate call's `call [reg + N]`; else negative
@@ -33,30 +34,51 @@ struct token_fact {
     uint32_t devirtualized_count;
 };
 
+// Whether the call names `method`, or the JIT devirtualized it to `method`.
+bool fact_may_call(const struct token_fact *fact, const struct method *method);
+
 struct protected_block {
     uint32_t try_offset;
     uint32_t try_size;
     uint32_t handler_offset;
     uint32_t handler_size;
+    uint32_t filter_offset; // zero without a filter
     bool is_finally;
+    bool takes_exception; // a catch block or a filter
 };
 
 // The IL of one inline node.
 struct node_evidence {
     struct bytes il;
     struct sequence_points points;
-    const struct token_fact *facts; // by IL offset
+    // By IL offset. A call or field access with no fact is one that the JIT never read.
+    const struct token_fact *facts;
     uint32_t fact_count;
-    bool facts_are_complete; // a call or field access with no fact is one that the JIT never read
+    bool call_site_is_uncertain;          // the node's call site is the likeliest of several
     const struct protected_block *blocks; // innermost first
     uint32_t block_count;
 };
+
+// The fact about the instruction at `il_offset`, or NULL.
+const struct token_fact *node_fact_at(const struct node_evidence *node, uint32_t il_offset);
 
 // "The code from `offset` on is for the IL at `il_offset` in `node`."
 struct code_mark {
     uint32_t offset;
     uint32_t node;
     uint32_t il_offset;
+};
+
+enum helper_kind {
+    HELPER_ORDINARY,
+    HELPER_THROW,         // throws the exception that it is given, or the current one again
+    HELPER_FAILED_BOUNDS, // these two throw for a check that failed
+    HELPER_FAILED_ARITHMETIC,
+};
+
+struct call_target {
+    const struct method *method; // NULL for one of the runtime's helpers
+    enum helper_kind helper;
 };
 
 struct evidence {
@@ -69,9 +91,9 @@ struct evidence {
     bool marks_are_exact;
     uint16_t root_register_prefix; // as `register_prefix`, for the root's own arguments
 
-    // The method that a call of `address`, or through a cell at `address`, runs; NULL for the
-    // runtime's helpers. Not needed when marks are exact.
-    const struct method *(*method_at)(void *context, uint64_t address);
+    // What a call of `address`, or through a cell at `address`, runs. `is_code` says that it is
+    // surely the former. Not needed when marks are exact.
+    struct call_target (*target_at)(void *context, uint64_t address, bool is_code);
     void *context;
 };
 

@@ -1,0 +1,75 @@
+// The passes of attribution, in order. docs/logical-stacks.md explains the method.
+#include "jit/attribution/calls.h"
+#include "jit/attribution/code_values.h"
+#include "jit/attribution/faults.h"
+#include "jit/attribution/scope.h"
+#include "jit/attribution/spans.h"
+
+enum {
+    MOST_ROUNDS = 8,
+};
+
+// Each call that is settled may settle its neighbours, so the rounds go back and forth.
+static void narrow_by_order(struct matching *matching, struct order *order)
+{
+    uint32_t count = matching->code.events.count;
+    bool changed = true;
+    for (int round = 0; changed && round < MOST_ROUNDS; round++) {
+        changed = false;
+        for (uint32_t index = 0; index < count; index++)
+            changed |= order_narrow(
+                order, &matching->code.events.items[round % 2 ? count - 1 - index : index]);
+    }
+}
+
+// The surer evidence goes first.
+static void match_calls(struct matching *matching, struct order *order)
+{
+    struct event *events = matching->code.events.items;
+    narrow_by_order(matching, order);
+    for (uint32_t index = 0; index < matching->code.events.count; index++) {
+        if (events[index].candidates.count > 1)
+            scope_filter(matching, &events[index].marks, &events[index].candidates);
+    }
+    narrow_by_order(matching, order);
+    for (uint32_t index = 0; index < matching->code.events.count; index++) {
+        if (events[index].candidates.count > 1)
+            calls_compare_arguments(matching, &events[index]);
+    }
+    narrow_by_order(matching, order);
+    if (matching->is_optimized)
+        calls_add_merged(matching);
+}
+
+static void match(struct matching *matching)
+{
+    const struct evidence *evidence = matching->evidence;
+    il_graph_build(matching->arena, evidence, matching->record, &matching->il);
+    matching->scopes = ARENA_NEW(matching->arena, struct scope *, matching->il.steps.count);
+    matching->tallies = ARENA_NEW(matching->arena, uint32_t, matching->il.steps.count);
+    code_values_trace(matching->arena, &matching->code,
+                      matching->record->tier == TIER_OSR ? 0 : evidence->root_register_prefix);
+    scope_spread_marks(matching);
+    calls_find_candidates(matching);
+    struct order *order = order_create(matching);
+    match_calls(matching, order);
+    faults_match(matching, order);
+}
+
+void attribute_code(struct arena *arena, const struct evidence *evidence, struct record *record)
+{
+    struct matching matching = {.arena = arena,
+                                .evidence = evidence,
+                                .record = record,
+                                .is_optimized = record->tier >= TIER_OPTIMIZED};
+    struct span_list list = {.arena = arena, .evidence = evidence, .record = record};
+    code_graph_build(arena, evidence, record, &matching.code);
+    if (evidence->marks_are_exact) {
+        spans_from_exact_marks(&matching.code, &list);
+    } else {
+        match(&matching);
+        spans_from_matching(&matching, &list);
+    }
+    record->spans = list.spans.items;
+    record->span_count = list.spans.count;
+}

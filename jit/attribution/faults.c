@@ -1,0 +1,200 @@
+#include "jit/attribution/faults.h"
+
+#include "jit/attribution/scope.h"
+
+enum {
+    LARGEST_FULL_SEARCH = 2000, // steps in the method
+    ARRAY_LENGTH_OFFSET = 8,
+    HANDLE_ARGUMENTS = 3, // a helper takes a type's handle among its first few arguments
+};
+
+// What the code does with a pointer, in the terms of a step's `base` and `offset`.
+struct access {
+    uint32_t base;
+    int32_t offset;
+};
+
+// Scores are one more than a likeness, so that zero means no match at all.
+static unsigned access_score(const struct matching *matching, const void *subject, uint32_t number)
+{
+    const struct access *access = subject;
+    const struct step *step = matching_step(matching, number);
+    enum likeness likeness = matching_likeness(matching, access->base, step->base);
+    // A null check reads offset 0 whatever the field, and a struct's parts lie past its start.
+    if (access->offset == step->offset || access->offset == 0 || access->offset == ANY_OFFSET ||
+        step->offset == ANY_OFFSET)
+        return 1 + likeness;
+    return likeness == LIKENESS_SAME ? 1 + LIKENESS_UNKNOWN : 0;
+}
+
+static unsigned divisor_score(const struct matching *matching, const void *subject, uint32_t number)
+{
+    const struct event *event = subject;
+    return 1 +
+           matching_likeness(matching, event->arguments[0], matching_step(matching, number)->base);
+}
+
+static index_array *all_steps(struct matching *matching, uint32_t traits)
+{
+    matching->scratch.count = 0;
+    uint32_t count = matching->il.steps.count;
+    for (uint32_t step = 0; count <= LARGEST_FULL_SEARCH && step < count; step++) {
+        if (matching_step(matching, step)->traits & traits)
+            *ARRAY_PUSH(matching->arena, &matching->scratch) = step;
+    }
+    return &matching->scratch;
+}
+
+// The steps that fit best among those in scope. Code that was hoisted out of a loop lies outside
+// its scope, and is believed only if it fits exactly.
+static index_array *find_best(struct matching *matching, struct event *event, uint32_t traits,
+                              step_score *score, const void *subject)
+{
+    bool is_scoped = event->marks.count;
+    index_array *steps =
+        is_scoped ? scope_collect(matching, &event->marks, traits) : all_steps(matching, traits);
+    unsigned best = matching_keep_best(matching, steps, score, subject);
+    if (best <= 1 + LIKENESS_DIFFERENT && is_scoped && matching->is_optimized && event->can_fault) {
+        if (matching_keep_best(matching, all_steps(matching, traits), score, subject) ==
+            1 + LIKENESS_SAME)
+            return steps;
+        matching_keep_best(matching, scope_collect(matching, &event->marks, traits), score,
+                           subject);
+    }
+    if (!best)
+        steps->count = 0;
+    event->is_approximate |=
+        best == 1 + LIKENESS_CONFLICT || (best == 1 + LIKENESS_DIFFERENT && matching->is_optimized);
+    return steps;
+}
+
+// A null pointer faults at its first use, though the JIT leaves the faulting to a later one.
+static void blame_first_accesses(const struct matching *matching, index_array *steps)
+{
+    for (uint32_t index = 0; index < steps->count; index++)
+        steps->items[index] = matching_step(matching, steps->items[index])->first_access;
+}
+
+static void narrow(struct matching *matching, struct order *order, struct event *event)
+{
+    order_narrow(order, event);
+    if (event->candidates.count > 1 && event->marks.count > 1)
+        scope_filter(matching, &event->marks, &event->candidates);
+}
+
+static void match_access(struct matching *matching, struct order *order, struct event *event)
+{
+    struct access access = {event->base, event->offset};
+    index_array *steps = find_best(matching, event, STEP_ACCESSES, access_score, &access);
+    // Unoptimized code checks each pointer where the IL does, and we lose track of it in between.
+    if (event->can_fault && matching->is_optimized)
+        blame_first_accesses(matching, steps);
+    matching_add_candidates(matching, event, *steps);
+    narrow(matching, order, event);
+}
+
+static void match_division(struct matching *matching, struct order *order, struct event *event)
+{
+    if (event->can_fault)
+        match_access(matching, order, event);
+    index_array accesses = event->candidates;
+    event->candidates = (index_array){0};
+    matching_add_candidates(matching, event,
+                            *find_best(matching, event, STEP_DIVIDES, divisor_score, event));
+    narrow(matching, order, event);
+    matching_add_candidates(matching, event, accesses);
+}
+
+static unsigned bounds_score(const struct matching *matching, const void *subject, uint32_t number)
+{
+    const struct code_block *block = subject;
+    const struct step *step = matching_step(matching, number);
+    enum likeness best = LIKENESS_DIFFERENT;
+    bool compares_length = false;
+    for (int side = 0; side < 2; side++) {
+        const struct origin *value = &matching->code.values.items[block->compared[side]];
+        if (value->kind != ORIGIN_LOAD || value->number != ARRAY_LENGTH_OFFSET)
+            continue;
+        enum likeness likeness = matching_likeness(matching, value->parent, step->base);
+        compares_length = true;
+        if (likeness > best)
+            best = likeness;
+    }
+    // An intrinsic rarely hides a check, and so loses to an array that fits.
+    return 1 + (compares_length && !(step->traits & STEP_CALLS) ? best : LIKENESS_UNKNOWN);
+}
+
+static unsigned any_score(const struct matching *matching, const void *subject, uint32_t number)
+{
+    (void)matching, (void)subject, (void)number;
+    return 1 + LIKENESS_UNKNOWN;
+}
+
+// Each branch to the block is matched as an event of its own, at the end of its block.
+static void match_failed_check(struct matching *matching, struct order *order, struct event *event)
+{
+    bool is_bounds = event->target.helper == HELPER_FAILED_BOUNDS;
+    uint32_t traits = is_bounds ? STEP_CHECKS_BOUNDS : STEP_CHECKS_OVERFLOW | STEP_DIVIDES;
+    struct index_list sources = graph_neighbours(&matching->code.flow, event->block, BACKWARD);
+    for (uint32_t index = 0; index < sources.count; index++) {
+        const struct code_block *source = &matching->code.blocks.items[sources.items[index]];
+        struct event branch = {.kind = EVENT_FAILED_CHECK,
+                               .instruction = source->end - 1,
+                               .block = sources.items[index],
+                               .can_fault = true,
+                               .marks = source->marks_at_end};
+        matching_add_candidates(
+            matching, &branch,
+            *find_best(matching, &branch, traits, is_bounds ? bounds_score : any_score, source));
+        narrow(matching, order, &branch);
+        matching_add_candidates(matching, event, branch.candidates);
+        event->is_approximate |= branch.is_approximate || !branch.candidates.count;
+    }
+}
+
+static unsigned helper_score(const struct matching *matching, const void *subject, uint32_t number)
+{
+    const struct event *event = subject;
+    const struct step *step = matching_step(matching, number);
+    for (int index = 0; step->fact && index < HANDLE_ARGUMENTS; index++) {
+        const struct origin *value = &matching->code.values.items[event->arguments[index]];
+        if (value->kind == ORIGIN_CONSTANT && value->number &&
+            (uint64_t)value->number == step->fact->type_handle && step->traits & STEP_COMPUTES &&
+            !(step->traits & STEP_ACCESSES && step->fact->kind != FACT_TYPE))
+            return 1 + LIKENESS_SAME;
+    }
+    // A write barrier takes the address of the field.
+    int64_t offset = 0;
+    uint32_t base = origin_base(&matching->code.values, event->arguments[0], &offset);
+    if (step->traits & STEP_STORES && step->traits & STEP_ACCESSES && offset == step->offset &&
+        matching_likeness(matching, base, step->base) >= LIKENESS_ALIKE)
+        return 1 + LIKENESS_ALIKE;
+    return 1 + LIKENESS_UNKNOWN;
+}
+
+static void match_helper(struct matching *matching, struct order *order, struct event *event)
+{
+    bool can_fault = event->can_fault;
+    event->can_fault = false;
+    index_array *steps = find_best(matching, event, STEP_USES_HELPER, helper_score, event);
+    if (can_fault && matching->is_optimized && steps->count &&
+        helper_score(matching, event, steps->items[0]) == 1 + LIKENESS_ALIKE)
+        blame_first_accesses(matching, steps);
+    matching_add_candidates(matching, event, *steps);
+    narrow(matching, order, event);
+}
+
+void faults_match(struct matching *matching, struct order *order)
+{
+    for (uint32_t number = 0; number < matching->code.events.count; number++) {
+        struct event *event = &matching->code.events.items[number];
+        if (event->kind == EVENT_ACCESS)
+            match_access(matching, order, event);
+        else if (event->kind == EVENT_DIVIDE)
+            match_division(matching, order, event);
+        else if (event->kind == EVENT_FAILED_CHECK)
+            match_failed_check(matching, order, event);
+        else if (event->kind == EVENT_HELPER)
+            match_helper(matching, order, event);
+    }
+}

@@ -1,0 +1,464 @@
+#include "jit/attribution/il_graph.h"
+
+#include "jit/attribution/il_effects.h"
+
+enum {
+    DEEPEST_INLINING = 1000, // the JIT's own limit
+};
+
+// What is known of one IL offset.
+struct spot {
+    uint32_t step;           // the first that is made for it, plus one
+    uint32_t first_copy;     // the first node inlined here
+    struct arrival *arrival; // of the forward branches seen so far
+    bool is_marked : 1;
+    bool is_loop_head : 1;
+    bool is_handler : 1;
+    bool has_exception : 1; // on the stack, as a catch block starts
+};
+
+struct arrival {
+    uint32_t earliest_step;
+    index_array stack;
+};
+
+struct jump {
+    uint32_t from;
+    uint32_t target;
+    bool leaves;
+};
+
+struct builder {
+    struct il_evaluator evaluator;
+    struct arena *arena;
+    struct il_graph *graph;
+    const struct evidence *evidence;
+    const struct record *record;
+    struct spot **spots;   // for each node
+    uint32_t *next_copies; // for each node, the next inlined at the same call
+    uint32_t last;         // the step that falls into the next one; NOWHERE in dead code
+    uint32_t depth;
+};
+
+// One node, as it is read.
+struct walk {
+    uint32_t node;
+    const struct node_evidence *evidence;
+    struct spot *spots;
+    struct il_frame frame;
+    uint32_t statement;
+    ARRAY(struct jump) jumps;
+    ARRAY(struct jump) handler_ends; // `target` is the offset of the endfinally itself
+    index_array returns;
+    uint32_t result;
+};
+
+static uint32_t build_node(struct builder *builder, uint32_t node, struct index_list arguments);
+
+static uint32_t unknown_value(struct builder *builder)
+{
+    return il_new_value(&builder->evaluator, (struct origin){0});
+}
+
+static uint32_t add_step(struct builder *builder, struct step step)
+{
+    struct il_graph *graph = builder->graph;
+    graph_add_edge(builder->arena, &graph->flow, builder->last, graph->steps.count);
+    builder->last = graph->steps.count;
+    *ARRAY_PUSH(builder->arena, &graph->steps) = step;
+    return builder->last;
+}
+
+static struct step step_at(const struct walk *walk, uint32_t il_offset, uint32_t traits)
+{
+    return (struct step){.node = walk->node,
+                         .il_offset = il_offset,
+                         .statement = walk->statement,
+                         .traits = traits,
+                         .is_in_marked_statement = walk->statement < walk->evidence->il.size &&
+                                                   walk->spots[walk->statement].is_marked};
+}
+
+// Makes one step that all of `sources` lead to.
+static void join(struct builder *builder, struct step step, const index_array *sources)
+{
+    builder->last = NOWHERE;
+    uint32_t joined = add_step(builder, step);
+    for (uint32_t index = 0; index < sources->count; index++)
+        graph_add_edge(builder->arena, &builder->graph->flow, sources->items[index], joined);
+    if (sources->count)
+        il_forget_accesses_after(&builder->evaluator, sources->items[0]);
+}
+
+static void merge_stacks(struct builder *builder, index_array *into, const index_array *other)
+{
+    for (uint32_t index = 0; index < into->count && index < other->count; index++) {
+        if (into->items[index] != other->items[index])
+            into->items[index] = unknown_value(builder);
+    }
+}
+
+static void add_jump(struct builder *builder, struct walk *walk, uint32_t target, bool leaves)
+{
+    *ARRAY_PUSH(builder->arena, &walk->jumps) = (struct jump){builder->last, target, leaves};
+    struct spot *spot = &walk->spots[target];
+    const index_array *stack = &walk->frame.stack;
+    if (spot->arrival) {
+        merge_stacks(builder, &spot->arrival->stack, stack);
+        return;
+    }
+    spot->arrival = ARENA_NEW(builder->arena, struct arrival, 1);
+    *spot->arrival = (struct arrival){
+        builder->last,
+        {arena_copy(builder->arena, stack->items, stack->count * sizeof(*stack->items)),
+         stack->count, stack->count}};
+}
+
+static void pass_label(struct builder *builder, struct walk *walk, uint32_t offset)
+{
+    struct spot *spot = &walk->spots[offset];
+    index_array *stack = &walk->frame.stack;
+    if (spot->arrival && builder->last != NOWHERE)
+        merge_stacks(builder, stack, &spot->arrival->stack);
+    else if (spot->arrival)
+        *stack = spot->arrival->stack;
+    else if (builder->last == NOWHERE)
+        stack->count = 0;
+    if (spot->arrival)
+        il_forget_accesses_after(&builder->evaluator, spot->arrival->earliest_step);
+    else if (builder->last == NOWHERE)
+        il_forget_accesses_after(&builder->evaluator, 0);
+    if (spot->has_exception)
+        il_push(&builder->evaluator, &walk->frame, unknown_value(builder));
+    walk->frame.block++;
+}
+
+static void add_inlinees(struct builder *builder, struct walk *walk, uint32_t offset,
+                         struct index_list arguments, index_array *ends, uint32_t *result)
+{
+    uint32_t entry = builder->last;
+    for (uint32_t copy = walk->spots[offset].first_copy; copy; copy = builder->next_copies[copy]) {
+        builder->last = entry;
+        builder->graph->entries[copy] = entry;
+        // A delegate's target does not get the delegate, nor a boxed struct's method the box.
+        const struct token_fact *fact = node_fact_at(walk->evidence, offset);
+        bool keeps_arguments = fact->dispatch != DISPATCH_INDIRECT;
+        *result = build_node(builder, copy, keeps_arguments ? arguments : (struct index_list){0});
+        if (builder->last != NOWHERE)
+            *ARRAY_PUSH(builder->arena, ends) = builder->last;
+        if (fact->dispatch != DISPATCH_DIRECT)
+            il_forget_accesses_after(&builder->evaluator, entry);
+    }
+    builder->last = entry;
+}
+
+static void add_real_call(struct builder *builder, struct step step, struct index_list arguments)
+{
+    struct il_graph *graph = builder->graph;
+    const struct token_fact *fact = step.fact;
+    step.traits |= STEP_CALLS | STEP_COMPUTES;
+    if (fact->may_be_expanded) {
+        // It may stand for any of these, as Span's indexer or Interlocked.Add does.
+        step.traits |= STEP_CHECKS_BOUNDS | STEP_CHECKS_OVERFLOW | STEP_USES_HELPER;
+        if (arguments.count)
+            il_access(&builder->evaluator, &step, arguments.items[0], ANY_OFFSET);
+    }
+    if (fact->callee && fact->callee->flags & METHOD_NATIVE)
+        step.traits |= STEP_USES_HELPER;
+    step.arguments = graph->arguments.count;
+    for (uint32_t index = 0; index < fact->register_prefix; index++)
+        *ARRAY_PUSH(builder->arena, &graph->arguments) =
+            index < arguments.count ? arguments.items[index] : 0;
+    if (fact->became_loop)
+        graph_add_edge(builder->arena, &graph->flow, builder->last, 0);
+    add_step(builder, step);
+}
+
+static struct index_list pop_arguments(struct builder *builder, struct walk *walk,
+                                       enum il_opcode opcode, const struct token_fact *fact)
+{
+    if (opcode == IL_CALLI)
+        il_pop(&walk->frame);
+    uint32_t *arguments = ARENA_NEW(builder->arena, uint32_t, fact->argument_count + 1);
+    uint32_t first_popped = opcode == IL_NEWOBJ;
+    for (uint32_t index = fact->argument_count; index-- > first_popped;)
+        arguments[index] = il_pop(&walk->frame);
+    if (opcode == IL_NEWOBJ)
+        arguments[0] = il_new_value(&builder->evaluator, (struct origin){.kind = ORIGIN_RESULT});
+    return (struct index_list){arguments, fact->argument_count};
+}
+
+static void add_call(struct builder *builder, struct walk *walk,
+                     const struct il_instruction *instruction, struct step step)
+{
+    const struct token_fact *fact = step.fact;
+    struct index_list arguments = pop_arguments(builder, walk, instruction->opcode, fact);
+    bool has_copy = walk->spots[instruction->offset].first_copy;
+
+    // What comes before the call proper: a null check, an allocation, a static constructor.
+    struct step before = step;
+    if (instruction->opcode == IL_CALLVIRT)
+        il_access(&builder->evaluator, &before, arguments.items[0], 0);
+    if (instruction->opcode == IL_NEWOBJ)
+        before.traits |= STEP_COMPUTES;
+    before.traits |= STEP_USES_HELPER;
+    add_step(builder, before);
+
+    index_array ends = {0};
+    uint32_t result = 0;
+    add_inlinees(builder, walk, instruction->offset, arguments, &ends, &result);
+    if (!has_copy || fact->dispatch != DISPATCH_DIRECT) {
+        step.traits = has_copy ? STEP_HAS_COPY : 0;
+        add_real_call(builder, step, arguments);
+        uint32_t token =
+            fact->dispatch == DISPATCH_DIRECT && fact->callee ? fact->callee->token : 0;
+        bool is_plain = !has_copy && !fact->may_be_expanded;
+        result = il_new_value(&builder->evaluator,
+                              (struct origin){is_plain ? ORIGIN_RESULT : ORIGIN_UNKNOWN, 0, token});
+        for (uint32_t index = 0; index < ends.count; index++)
+            graph_add_edge(builder->arena, &builder->graph->flow, ends.items[index],
+                           builder->graph->steps.count);
+        if (has_copy)
+            add_step(builder, step_at(walk, instruction->offset, 0));
+    } else {
+        // Even after an inlinee that never returns, the JIT has imported the rest.
+        builder->last = ends.count ? ends.items[0] : NOWHERE;
+        if (!ends.count)
+            add_step(builder, step_at(walk, instruction->offset, 0));
+    }
+    if (instruction->opcode == IL_NEWOBJ)
+        il_push(&builder->evaluator, &walk->frame, arguments.items[0]);
+    else if (fact->returns_value)
+        il_push(&builder->evaluator, &walk->frame, result ? result : unknown_value(builder));
+}
+
+static void add_transfer(struct builder *builder, struct walk *walk,
+                         const struct il_instruction *instruction, struct step step)
+{
+    uint32_t top =
+        walk->frame.stack.count ? walk->frame.stack.items[walk->frame.stack.count - 1] : 0;
+    for (int count = 0; count < instruction->pops; count++)
+        il_pop(&walk->frame);
+    bool goes_on = instruction->flow == IL_FLOW_CONDITIONAL || instruction->flow == IL_FLOW_SWITCH;
+    step.traits = goes_on ? STEP_COMPUTES : instruction->flow == IL_FLOW_THROW ? STEP_THROWS : 0;
+    uint32_t added = add_step(builder, step);
+    if (instruction->flow == IL_FLOW_RETURN) {
+        walk->result = !walk->returns.count || walk->result == top ? top : 0;
+        *ARRAY_PUSH(builder->arena, &walk->returns) = added;
+    } else if (instruction->flow == IL_FLOW_END_HANDLER) {
+        *ARRAY_PUSH(builder->arena, &walk->handler_ends) =
+            (struct jump){added, instruction->offset, false};
+    } else if (instruction->flow == IL_FLOW_SWITCH) {
+        for (uint32_t index = 0; index < instruction->target_count; index++)
+            add_jump(builder, walk, il_switch_target(instruction, index), false);
+    } else if (instruction->flow != IL_FLOW_THROW) {
+        if (instruction->opcode == IL_LEAVE)
+            walk->frame.stack.count = 0;
+        add_jump(builder, walk, instruction->target, instruction->opcode == IL_LEAVE);
+    }
+    if (!goes_on)
+        builder->last = NOWHERE;
+}
+
+static bool names_member(enum il_opcode opcode, enum il_flow flow)
+{
+    return flow == IL_FLOW_CALL || (opcode >= IL_LDFLD && opcode <= IL_STSFLD);
+}
+
+static void add_instruction(struct builder *builder, struct walk *walk,
+                            const struct il_instruction *instruction)
+{
+    struct spot *spot = &walk->spots[instruction->offset];
+    bool is_label = spot->arrival || spot->is_loop_head || spot->is_handler;
+    // A mark proves that the JIT got here, whatever we took for dead.
+    if (is_label || (spot->is_marked && builder->last == NOWHERE))
+        pass_label(builder, walk, instruction->offset);
+    else if (builder->last == NOWHERE)
+        return;
+    if (!walk->frame.stack.count || spot->is_marked)
+        walk->statement = instruction->offset;
+    if (is_label || spot->is_marked) {
+        uint32_t traits = (spot->is_marked ? STEP_MARKED : 0) | (spot->is_handler ? STEP_OPEN : 0);
+        spot->step = add_step(builder, step_at(walk, instruction->offset, traits)) + 1;
+    }
+
+    struct step step = step_at(walk, instruction->offset, 0);
+    if (instruction->size > sizeof(uint32_t))
+        step.fact = node_fact_at(walk->evidence, instruction->offset);
+    bool is_call = instruction->flow == IL_FLOW_CALL;
+    if (names_member(instruction->opcode, instruction->flow) &&
+        (!step.fact || is_call != (step.fact->kind == FACT_CALL))) {
+        builder->last = NOWHERE; // the JIT folded a branch, and never came here
+    } else if (is_call) {
+        add_call(builder, walk, instruction, step);
+    } else if (instruction->flow == IL_FLOW_NEXT || instruction->flow == IL_FLOW_PREFIX) {
+        il_evaluate(&builder->evaluator, &walk->frame, instruction, &step);
+        if (step.traits)
+            add_step(builder, step);
+    } else {
+        add_transfer(builder, walk, instruction, step);
+    }
+}
+
+static bool is_within(uint32_t offset, uint32_t start, uint32_t size)
+{
+    return offset - start < size;
+}
+
+static uint32_t step_of_spot(const struct walk *walk, uint32_t offset)
+{
+    return offset < walk->evidence->il.size ? walk->spots[offset].step - 1 : NOWHERE;
+}
+
+// The JIT either clones a finally block into the path of a leave, or calls it as a funclet, which
+// the path then skips. So a leave may pass through any of the blocks that it crosses.
+static void link_jump(struct builder *builder, const struct walk *walk, struct jump jump)
+{
+    struct graph *flow = &builder->graph->flow;
+    index_array sources = {&jump.from, 1, 1};
+    uint32_t origin = builder->graph->steps.items[jump.from].il_offset;
+    for (uint32_t index = 0; jump.leaves && index < walk->evidence->block_count; index++) {
+        const struct protected_block *block = &walk->evidence->blocks[index];
+        if (!block->is_finally || !is_within(origin, block->try_offset, block->try_size) ||
+            is_within(jump.target, block->try_offset, block->try_size))
+            continue;
+        for (uint32_t source = 0; source < sources.count; source++)
+            graph_add_edge(builder->arena, flow, sources.items[source],
+                           step_of_spot(walk, block->handler_offset));
+        for (uint32_t end = 0; end < walk->handler_ends.count; end++) {
+            const struct jump *handler_end = &walk->handler_ends.items[end];
+            if (is_within(handler_end->target, block->handler_offset, block->handler_size))
+                *ARRAY_PUSH(builder->arena, &sources) = handler_end->from;
+        }
+    }
+    for (uint32_t source = 0; source < sources.count; source++)
+        graph_add_edge(builder->arena, flow, sources.items[source],
+                       step_of_spot(walk, jump.target));
+}
+
+static void note_loop_head(struct spot *spots, uint32_t from, uint32_t target)
+{
+    if (target <= from)
+        spots[target].is_loop_head = true;
+}
+
+// Decodes a node's IL, and finds the labels that a reading from the top would come to unawares.
+static struct il_instruction *survey(struct arena *arena, const struct walk *walk, uint32_t *count)
+{
+    const struct node_evidence *evidence = walk->evidence;
+    ARRAY(struct il_instruction) instructions = {0};
+    instructions.capacity = (uint32_t)evidence->il.size / 2 + 2;
+    instructions.items = ARENA_NEW(arena, struct il_instruction, instructions.capacity);
+    struct il_instruction instruction;
+    for (uint32_t at = 0; il_decode(evidence->il, at, &instruction); at += instruction.size) {
+        *ARRAY_PUSH(arena, &instructions) = instruction;
+        if (instruction.flow == IL_FLOW_BRANCH || instruction.flow == IL_FLOW_CONDITIONAL)
+            note_loop_head(walk->spots, at, instruction.target);
+        for (uint32_t index = 0;
+             instruction.flow == IL_FLOW_SWITCH && index < instruction.target_count; index++)
+            note_loop_head(walk->spots, at, il_switch_target(&instruction, index));
+    }
+    for (uint32_t index = 0; index < evidence->block_count; index++) {
+        const struct protected_block *block = &evidence->blocks[index];
+        for (int part = 0; part < 2; part++) {
+            uint32_t start = part ? block->handler_offset : block->filter_offset;
+            if (start && start < evidence->il.size) {
+                walk->spots[start].is_handler = true;
+                walk->spots[start].has_exception = block->takes_exception;
+            }
+        }
+    }
+    *count = instructions.count;
+    return instructions.items;
+}
+
+// Returns the value that the node returns, and leaves `last` at its exit.
+static uint32_t build_node(struct builder *builder, uint32_t node, struct index_list arguments)
+{
+    if (builder->depth > DEEPEST_INLINING)
+        return 0;
+    builder->depth++;
+    struct walk walk = {
+        .node = node, .evidence = &builder->evidence->nodes[node], .spots = builder->spots[node]};
+    uint32_t count;
+    const struct il_instruction *instructions = survey(builder->arena, &walk, &count);
+    il_survey_variables(builder->arena, instructions, count, arguments.count, &walk.frame);
+    for (uint32_t index = 0; index < arguments.count; index++)
+        walk.frame.variables[1][index].value = arguments.items[index];
+
+    for (uint32_t index = 0; index < count; index++)
+        add_instruction(builder, &walk, &instructions[index]);
+    for (uint32_t index = 0; index < walk.jumps.count; index++)
+        link_jump(builder, &walk, walk.jumps.items[index]);
+    uint32_t last_offset = count ? instructions[count - 1].offset : 0;
+    join(builder, step_at(&walk, last_offset, node ? 0 : STEP_RETURNS), &walk.returns);
+    builder->graph->exits[node] = builder->last;
+    if (!walk.returns.count)
+        builder->last = NOWHERE;
+    builder->depth--;
+    return walk.result;
+}
+
+static struct spot *find_spot(const struct builder *builder, uint32_t node, uint32_t il_offset)
+{
+    if (node >= builder->record->node_count || il_offset >= builder->evidence->nodes[node].il.size)
+        return NULL;
+    return &builder->spots[node][il_offset];
+}
+
+static void prepare_spots(struct builder *builder)
+{
+    const struct evidence *evidence = builder->evidence;
+    uint32_t node_count = builder->record->node_count;
+    builder->spots = ARENA_NEW(builder->arena, struct spot *, node_count);
+    builder->next_copies = ARENA_NEW(builder->arena, uint32_t, node_count);
+    for (uint32_t node = 0; node < node_count; node++)
+        builder->spots[node] =
+            ARENA_NEW(builder->arena, struct spot, evidence->nodes[node].il.size);
+    for (uint32_t node = node_count; node-- > 1;) {
+        struct place site = builder->record->nodes[node].call_site;
+        struct spot *spot = find_spot(builder, site.node, site.il_offset);
+        builder->graph->entries[node] = builder->graph->exits[node] = NOWHERE;
+        if (spot) {
+            builder->next_copies[node] = spot->first_copy;
+            spot->first_copy = node;
+        }
+    }
+    for (uint32_t index = 0; index < evidence->mark_count; index++) {
+        struct spot *spot =
+            find_spot(builder, evidence->marks[index].node, evidence->marks[index].il_offset);
+        if (spot)
+            spot->is_marked = true;
+    }
+}
+
+void il_graph_build(struct arena *arena, const struct evidence *evidence,
+                    const struct record *record, struct il_graph *graph)
+{
+    struct builder builder = {.evaluator = {.arena = arena, .graph = graph},
+                              .arena = arena,
+                              .graph = graph,
+                              .evidence = evidence,
+                              .record = record,
+                              .last = NOWHERE};
+    graph->entries = ARENA_NEW(arena, uint32_t, record->node_count);
+    graph->exits = ARENA_NEW(arena, uint32_t, record->node_count);
+    prepare_spots(&builder);
+    unknown_value(&builder);
+    add_step(&builder, (struct step){0});
+
+    uint32_t argument_count = record->tier == TIER_OSR ? 0 : evidence->root_register_prefix;
+    uint32_t *arguments = ARENA_NEW(arena, uint32_t, argument_count);
+    for (uint32_t index = 0; index < argument_count; index++)
+        arguments[index] =
+            il_new_value(&builder.evaluator, (struct origin){ORIGIN_ARGUMENT, 0, index});
+    build_node(&builder, 0, (struct index_list){arguments, argument_count});
+    graph_finish(arena, &graph->flow, graph->steps.count);
+
+    graph->mark_steps = ARENA_NEW(arena, uint32_t, evidence->mark_count);
+    for (uint32_t index = 0; index < evidence->mark_count; index++) {
+        const struct spot *spot =
+            find_spot(&builder, evidence->marks[index].node, evidence->marks[index].il_offset);
+        graph->mark_steps[index] = spot ? spot->step - 1 : NOWHERE;
+    }
+}

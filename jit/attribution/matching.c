@@ -1,0 +1,40 @@
+#include "jit/attribution/matching.h"
+
+unsigned matching_keep_best(const struct matching *matching, index_array *steps, step_score *score,
+                            const void *subject)
+{
+    unsigned best = 0;
+    uint32_t kept = 0;
+    for (uint32_t index = 0; index < steps->count; index++) {
+        unsigned points = score(matching, subject, steps->items[index]);
+        if (points > best) {
+            best = points;
+            kept = 0;
+        }
+        if (points == best)
+            steps->items[kept++] = steps->items[index];
+    }
+    steps->count = kept;
+    return best;
+}
+
+void matching_add_candidates(struct matching *matching, struct event *event, index_array steps)
+{
+    index_array *candidates = &event->candidates;
+    if (!candidates->capacity && steps.count) {
+        candidates->capacity = steps.count < MOST_CANDIDATES ? steps.count : MOST_CANDIDATES;
+        candidates->items = ARENA_NEW(matching->arena, uint32_t, candidates->capacity);
+    }
+    for (uint32_t index = 0; index < steps.count; index++) {
+        uint32_t known = 0;
+        while (known < candidates->count && candidates->items[known] != steps.items[index])
+            known++;
+        if (known < candidates->count)
+            continue;
+        if (candidates->count == MOST_CANDIDATES) {
+            event->is_approximate = true;
+            return;
+        }
+        *ARRAY_PUSH(matching->arena, candidates) = steps.items[index];
+    }
+}

@@ -1,0 +1,41 @@
+// The state that the passes of attribution share. Each pass narrows the candidates of events, and
+// none removes the last one: evidence that rules out everything is itself in doubt.
+#pragma once
+
+#include "jit/attribution/code_graph.h"
+#include "jit/attribution/il_graph.h"
+
+enum {
+    MOST_CANDIDATES = 64,
+};
+
+struct matching {
+    struct arena *arena;
+    const struct evidence *evidence;
+    const struct record *record;
+    bool is_optimized;
+    struct il_graph il;
+    struct code_graph code;
+    struct scope **scopes; // for each marked step, once it is needed
+    uint32_t *tallies;     // for each step; zero between uses
+    index_array scratch;
+};
+
+static inline const struct step *matching_step(const struct matching *matching, uint32_t step)
+{
+    return &matching->il.steps.items[step];
+}
+
+static inline enum likeness matching_likeness(const struct matching *matching, uint32_t in_code,
+                                              uint32_t in_il)
+{
+    return origin_compare(&matching->code.values, in_code, &matching->il.values, in_il);
+}
+
+// Keeps the steps with the highest score, and returns it. With no steps, returns zero.
+typedef unsigned step_score(const struct matching *matching, const void *subject, uint32_t step);
+unsigned matching_keep_best(const struct matching *matching, index_array *steps, step_score *score,
+                            const void *subject);
+
+// Adds steps to the event's candidates, each once. Too many make the event approximate.
+void matching_add_candidates(struct matching *matching, struct event *event, index_array steps);

@@ -1,0 +1,14 @@
+// What the order of calls says. However the JIT moves and clones blocks, each path through the code
+// makes its calls in the order of some path through the IL.
+#pragma once
+
+#include "jit/attribution/matching.h"
+
+struct order;
+
+// Comes after the calls have their first candidates.
+struct order *order_create(struct matching *matching);
+
+// Drops the candidates that cannot follow the calls before the event, or lead to those after it.
+// Returns whether it dropped any.
+bool order_narrow(struct order *order, struct event *event);

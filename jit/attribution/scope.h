@@ -1,0 +1,26 @@
+// What the statement marks say. The code after a mark may come from that statement, from the
+// results of what it inlined, from later IL that has no mark, and from the statement before, whose
+// value the JIT moved into it. Those steps are the mark's scope.
+#pragma once
+
+#include "jit/attribution/matching.h"
+
+struct scope {
+    index_array steps;
+    uint32_t own_count;   // so many of them come first: the statement's own, and later ones
+    uint32_t moved_count; // up to here, earlier ones of statements that left no mark
+    bool is_cut_short;
+};
+
+// Sets the marks that reach each block and event.
+void scope_spread_marks(struct matching *matching);
+
+const struct scope *scope_of(struct matching *matching, uint32_t marked_step);
+
+// The steps with any of `traits` in the scope of any of the marks. The array is `scratch`.
+index_array *scope_collect(struct matching *matching, const struct reaching_marks *marks,
+                           uint32_t traits);
+
+// Keeps the steps that are in the scope of all the marks, or else of some. False if none is.
+bool scope_filter(struct matching *matching, const struct reaching_marks *marks,
+                  index_array *steps);

@@ -1,0 +1,239 @@
+#include "jit/attribution/spans.h"
+
+#include "jit/attribution/scope.h"
+
+enum {
+    MOST_PLAIN_READINGS = 6,
+};
+
+// What is said of the code between events, for as long as the same marks reach it.
+struct plain_text {
+    struct reaching_marks marks;
+    struct span span; // with no readings until it is first needed
+};
+
+struct writer_state {
+    struct matching *matching;
+    struct span_list *list;
+    struct plain_text plain;
+    struct place last_shown;
+    bool is_in_plain_span;
+};
+
+static struct place place_of_step(const struct writer_state *state, uint32_t number)
+{
+    const struct step *step = matching_step(state->matching, number);
+    return span_list_place(state->list, step->node, step->il_offset);
+}
+
+static void add_span(struct writer_state *state, struct span span)
+{
+    state->last_shown = span.shown;
+    state->is_in_plain_span = false;
+    span_list_add(state->list, span);
+}
+
+// Returns whether the readings are all that the marks allow.
+static bool read_scopes(struct writer_state *state, const struct reaching_marks *marks)
+{
+    struct span_list *list = state->list;
+    for (uint32_t mark = 0; mark < marks->count; mark++) {
+        span_list_read(list, (struct reading){.place = place_of_step(state, marks->steps[mark])});
+        const struct scope *scope = scope_of(state->matching, marks->steps[mark]);
+        for (uint32_t index = 0; index < scope->moved_count; index++) {
+            uint32_t step = scope->steps.items[index];
+            if (matching_step(state->matching, step)->traits & STEP_COMPUTES)
+                span_list_read(list, (struct reading){.place = place_of_step(state, step)});
+            if (list->readings.count > MOST_PLAIN_READINGS) {
+                list->readings.count = MOST_PLAIN_READINGS;
+                return false;
+            }
+        }
+        if (scope->is_cut_short)
+            return false;
+    }
+    return marks->count;
+}
+
+// The DWARF shows the statement that the JIT named, so that stepping follows the source.
+static void add_plain(struct writer_state *state, uint32_t offset, enum span_kind kind)
+{
+    struct span_list *list = state->list;
+    struct span *span = &state->plain.span;
+    if (span->reading_count) {
+        for (uint32_t index = 0; index < span->reading_count; index++)
+            *ARRAY_PUSH(list->arena, &list->readings) = span->readings[index];
+    } else {
+        span->is_approximate = !read_scopes(state, &state->plain.marks);
+        if (!list->readings.count)
+            span_list_read(list, (struct reading){.place = state->last_shown});
+        span->shown = list->readings.items[0].place;
+        span->reading_count = list->readings.count;
+        span->readings = arena_copy(list->arena, list->readings.items,
+                                    span->reading_count * sizeof(*span->readings));
+    }
+    bool is_call = kind == SPAN_CALL || kind == SPAN_TAIL_JUMP;
+    for (uint32_t index = 0; is_call && index < list->readings.count; index++)
+        list->readings.items[index].dispatch = DISPATCH_HELPER;
+    add_span(state, (struct span){.offset = offset,
+                                  .kind = kind,
+                                  .is_approximate = span->is_approximate,
+                                  .shown = is_call ? span_list_shared_place(list) : span->shown});
+    state->is_in_plain_span = kind == SPAN_PLAIN;
+}
+
+static void set_marks(struct writer_state *state, const struct reaching_marks *marks)
+{
+    if (marks->count && marks->count == state->plain.marks.count &&
+        memcmp(marks->steps, state->plain.marks.steps, marks->count * sizeof(*marks->steps)) == 0)
+        return;
+    state->plain = (struct plain_text){.marks = *marks};
+    state->is_in_plain_span = false;
+}
+
+static enum span_kind kind_of_event(const struct event *event)
+{
+    if (event->is_tail_jump)
+        return SPAN_TAIL_JUMP;
+    if (event->kind == EVENT_ACCESS || event->kind == EVENT_NONE)
+        return event->kind == EVENT_ACCESS && event->can_fault ? SPAN_FAULT : SPAN_PLAIN;
+    return event->kind == EVENT_DIVIDE ? SPAN_FAULT : SPAN_CALL;
+}
+
+static struct reading reading_of(const struct event *event, const struct token_fact *call,
+                                 struct place place)
+{
+    enum span_kind kind = kind_of_event(event);
+    if (kind != SPAN_CALL && kind != SPAN_TAIL_JUMP)
+        return (struct reading){place, DISPATCH_NONE, NULL};
+    if (event->target.method)
+        return (struct reading){place, DISPATCH_DIRECT, event->target.method};
+    if (event->kind == EVENT_CALL && call && call->kind == FACT_CALL)
+        return (struct reading){place, call->dispatch, call->callee};
+    return (struct reading){place, DISPATCH_HELPER, NULL};
+}
+
+// Returns false for an event that says no more than the plain code around it.
+static bool add_event(struct writer_state *state, const struct event *event, uint32_t offset)
+{
+    enum span_kind kind = kind_of_event(event);
+    if (kind == SPAN_PLAIN && (event->candidates.count != 1 || event->is_approximate))
+        return false;
+    if (!event->candidates.count) {
+        if (kind == SPAN_FAULT)
+            return false;
+        add_plain(state, offset, kind);
+        return true;
+    }
+    for (uint32_t index = 0; index < event->candidates.count; index++) {
+        uint32_t step = event->candidates.items[index];
+        span_list_read(state->list, reading_of(event, matching_step(state->matching, step)->fact,
+                                               place_of_step(state, step)));
+    }
+    struct place shown = span_list_shared_place(state->list);
+    // A statement that the JIT folded into another still needs an address to stop at.
+    bool is_new_line = shown.node != state->last_shown.node ||
+                       shown.position.line != state->last_shown.position.line;
+    add_span(state, (struct span){.offset = offset,
+                                  .kind = kind,
+                                  .starts_statement = is_new_line && shown.position.line,
+                                  .is_approximate = event->is_approximate,
+                                  .shown = shown});
+    return true;
+}
+
+// At its mark, a statement is about to run, wherever its first instruction comes from.
+static void add_statement(struct writer_state *state, uint32_t offset, uint32_t step)
+{
+    struct reaching_marks marks = {{step}, step != NOWHERE};
+    set_marks(state, &marks);
+    if (step == NOWHERE)
+        return;
+    struct place place = place_of_step(state, step);
+    span_list_read(state->list, (struct reading){.place = place});
+    add_span(state, (struct span){.offset = offset, .starts_statement = true, .shown = place});
+}
+
+static bool starts_region(const struct record *record, uint32_t *region, uint32_t offset)
+{
+    if (*region >= record->region_count || record->regions[*region].offset > offset)
+        return offset == 0;
+    ++*region;
+    return true;
+}
+
+static uint32_t prologue_end(const struct record *record, uint32_t regions_started)
+{
+    if (!regions_started)
+        return 0;
+    const struct code_region *region = &record->regions[regions_started - 1];
+    return region->offset + region->prologue_size;
+}
+
+static struct place place_of_mark(const struct span_list *list, uint32_t mark)
+{
+    const struct evidence *evidence = list->evidence;
+    if (mark >= evidence->mark_count || evidence->marks[mark].node >= list->record->node_count)
+        return span_list_place(list, 0, 0);
+    return span_list_place(list, evidence->marks[mark].node, evidence->marks[mark].il_offset);
+}
+
+void spans_from_matching(struct matching *matching, struct span_list *list)
+{
+    const struct evidence *evidence = matching->evidence;
+    const struct code_graph *code = &matching->code;
+    struct writer_state state = {matching, list, .last_shown = span_list_place(list, 0, 0)};
+    uint32_t block = 0;
+    uint32_t mark = 0;
+    uint32_t region = 0;
+    for (uint32_t index = 0; index < code->instructions.count; index++) {
+        const struct code_instruction *instruction = &code->instructions.items[index];
+        uint32_t offset = instruction->offset;
+        if (block < code->blocks.count && code->blocks.items[block].first == index)
+            set_marks(&state, &code->blocks.items[block++].marks_at_start);
+        if (starts_region(list->record, &region, offset)) {
+            span_list_add_prologue(list, offset, place_of_mark(list, mark));
+            state.last_shown = list->spans.items[list->spans.count - 1].shown;
+        }
+        if (offset < prologue_end(list->record, region) && instruction->event == NOWHERE)
+            continue;
+        bool is_said = false;
+        for (; mark < evidence->mark_count && evidence->marks[mark].offset <= offset; mark++) {
+            add_statement(&state, offset, matching->il.mark_steps[mark]);
+            is_said |= matching->il.mark_steps[mark] != NOWHERE;
+        }
+        if (instruction->event != NOWHERE)
+            is_said |= add_event(&state, &code->events.items[instruction->event], offset);
+        if (!is_said && !state.is_in_plain_span)
+            add_plain(&state, offset, SPAN_PLAIN);
+    }
+}
+
+void spans_from_exact_marks(const struct code_graph *code, struct span_list *list)
+{
+    const struct evidence *evidence = list->evidence;
+    struct place place = span_list_place(list, 0, 0);
+    uint32_t mark = 0;
+    span_list_add_prologue(list, 0, place);
+    for (uint32_t index = 0; index < code->instructions.count; index++) {
+        const struct code_instruction *instruction = &code->instructions.items[index];
+        struct place before = place;
+        uint32_t marks_before = mark;
+        while (mark < evidence->mark_count && evidence->marks[mark].offset <= instruction->offset)
+            place = place_of_mark(list, mark++);
+        const struct event *event =
+            instruction->event == NOWHERE ? NULL : &code->events.items[instruction->event];
+        enum span_kind kind = event ? kind_of_event(event) : SPAN_PLAIN;
+        if (!mark && kind == SPAN_PLAIN)
+            continue;
+        const struct token_fact *fact = node_fact_at(&evidence->nodes[place.node], place.il_offset);
+        span_list_read(list,
+                       event ? reading_of(event, fact, place) : (struct reading){.place = place});
+        bool is_new_line = !marks_before || place.node != before.node ||
+                           place.position.line != before.position.line;
+        span_list_add(list, (struct span){.offset = instruction->offset,
+                                          .kind = kind,
+                                          .starts_statement = mark > marks_before && is_new_line,
+                                          .shown = place});
+    }
+}

@@ -1,0 +1,105 @@
+#include "jit/coreclr/compilation.h"
+
+#include "jit/agent/agent.h"
+#include "jit/coreclr/frames.h"
+#include "jit/coreclr/jit_observer.h"
+#include "jit/coreclr/methods.h"
+#include "jit/coreclr/tail_decisions.h"
+
+static enum tier tier_of(const struct trace *trace)
+{
+    bool is_instrumented = trace->flags & JIT_FLAG_INSTRUMENT;
+    if (trace->switches & JIT_SWITCHED_TO_UNOPTIMIZED)
+        return TIER_UNOPTIMIZED;
+    if (trace->flags & JIT_FLAG_OSR)
+        return TIER_OSR;
+    if (trace->flags & JIT_FLAG_TIER_0 && !(trace->switches & JIT_SWITCHED_TO_OPTIMIZED))
+        return is_instrumented ? TIER_INSTRUMENTED : TIER_QUICK;
+    if (trace->flags & (JIT_FLAG_DEBUG_CODE | JIT_FLAG_MIN_OPT))
+        return TIER_UNOPTIMIZED;
+    return is_instrumented ? TIER_OPTIMIZED_INSTRUMENTED : TIER_OPTIMIZED;
+}
+
+static struct call_target find_target(struct naming *naming, uint64_t address)
+{
+    const struct map_entry *helper = map_find(&naming->trace->helpers, address);
+    const struct map_entry *method = map_find(&naming->trace->entry_points, address);
+    if (helper)
+        return (struct call_target){NULL, (enum helper_kind)helper->value};
+    return (struct call_target){method ? naming_find(naming, method->value) : NULL,
+                                HELPER_ORDINARY};
+}
+
+// A target beyond a call's reach goes through a jump stub: `mov rax, TARGET` and `jmp rax`.
+static struct call_target target_at(void *naming, uint64_t address, bool is_code)
+{
+    struct call_target target = find_target(naming, address);
+    const uint8_t *stub = (const uint8_t *)address;
+    if (target.method || target.helper || !is_code || stub[0] != 0x48 || stub[1] != 0xb8 ||
+        stub[10] != 0xff || stub[11] != 0xe0)
+        return target;
+    memcpy(&address, stub + 2, sizeof(address));
+    return find_target(naming, address);
+}
+
+static struct error *publish_trace(void *context)
+{
+    struct naming *naming = context;
+    struct trace *trace = naming->trace;
+    struct inline_history history = {0};
+    TRY(inline_history_replay(naming, &history));
+    if (naming->error)
+        return NULL;
+    struct record record = {
+        .code_start = (uintptr_t)trace->code.data,
+        .code_size = (uint32_t)trace->code.size,
+        .tier = tier_of(trace),
+        .is_collectible = coreclr_method_is_collectible(history.nodes.items[0].method),
+        .nodes = history.nodes.items,
+        .node_count = history.nodes.count,
+        .pointed_to = history.pointed_to.items,
+        .pointed_to_count = history.pointed_to.count,
+    };
+    TRY(coreclr_describe_frames(&trace->arena, &record));
+
+    tail_decisions_note_loops(trace, &history);
+    struct evidence evidence = {.code = trace->code,
+                                .nodes = history.evidence.items,
+                                .marks = trace->marks,
+                                .mark_count = trace->mark_count,
+                                .root_register_prefix = trace->root_register_prefix,
+                                .target_at = target_at,
+                                .context = naming};
+    attribute_code(&trace->arena, &evidence, &record);
+    tail_decisions_add(naming, &history, &record);
+    record.decisions = history.decisions.items;
+    record.decision_count = history.decisions.count;
+    if (!naming->error)
+        agent_publish(&record);
+    return NULL;
+}
+
+struct error *coreclr_watch_jit(void)
+{
+    return jit_observer_install();
+}
+
+void coreclr_compilation_finished(uintptr_t handle)
+{
+    struct trace *trace = jit_observer_take(handle);
+    if (!trace) {
+        agent_count_loss(error_create("the JIT compiled a method unobserved"));
+        return;
+    }
+    struct naming naming = {trace, {.arena = &trace->arena}, NULL};
+    struct error *error = NULL;
+    if (trace->ran_out_of_memory)
+        error = &error_no_memory;
+    else if (trace->code.size)
+        error = arena_guard(&trace->arena, publish_trace, &naming);
+    if (error)
+        error_destroy(naming.error);
+    if (error || naming.error)
+        agent_count_loss(error ? error : naming.error);
+    trace_destroy(trace);
+}

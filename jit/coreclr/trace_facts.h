@@ -1,0 +1,26 @@
+// From one import's tokens to facts about its IL, with names for handles. Call these under
+// `arena_guard` on the trace's arena, inside a profiler callback.
+#pragma once
+
+#include "jit/coreclr/trace.h"
+
+// Gives handles their names, and keeps the first failure.
+struct naming {
+    struct trace *trace;
+    struct map methods;
+    struct error *error;
+};
+
+// NULL for a handle of zero, and after a failure.
+const struct method *naming_find(struct naming *naming, uintptr_t handle);
+
+struct import_facts {
+    struct token_fact *items; // by IL offset
+    uint32_t *tokens;         // for each, the index of its token in the import
+    uint32_t count;
+};
+
+// Gives an IL offset to each token that has none: that of its first use that no other has claimed.
+void trace_place_tokens(struct trace *trace, struct trace_import *import);
+
+struct import_facts trace_facts(struct naming *naming, struct trace_import *import);
