@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "jit/agent/chunks.h"
+#include "jit/agent/sampler.h"
 #include "jit/record/encoding.h"
 
 // STORE_SYMBOL. NULL if there was no memory for it, and then nothing is recorded.
@@ -73,6 +74,10 @@ void agent_start(const char *runtime, const char *version)
     memcpy(identity->magic, STORE_MAGIC, sizeof(identity->magic));
     pthread_atfork(NULL, NULL, after_fork_in_child);
     __atomic_store_n(&jitlens_store, store, __ATOMIC_RELEASE);
+    struct error *error = sampler_stand_by();
+    if (error)
+        agent_note("The program cannot be profiled: %s.", error->message);
+    error_destroy(error);
 }
 
 static struct error *publish(const struct record *record)

@@ -9,12 +9,11 @@ extern const struct subcommand run_subcommand;
 extern const struct subcommand exec_subcommand;
 extern const struct subcommand compare_subcommand;
 extern const struct subcommand inlines_subcommand;
+extern const struct subcommand profile_subcommand;
 
 static const struct subcommand *const subcommands[] = {
-    &run_subcommand,
-    &exec_subcommand,
-    &compare_subcommand,
-    &inlines_subcommand,
+    &run_subcommand,     &exec_subcommand,    &compare_subcommand,
+    &inlines_subcommand, &profile_subcommand,
 };
 
 struct launcher {

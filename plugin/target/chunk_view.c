@@ -85,7 +85,9 @@ struct error *chunk_view_update(struct target_memory memory, uint64_t address,
                                 bool *changed)
 {
     struct chunk_view *old = *view;
-    bool lost_nothing = old && old->entry.withdrawals == entry->withdrawals;
+    // In a running process, a chunk that moves while it is read seems damaged.
+    bool lost_nothing = old && old->entry.withdrawals == entry->withdrawals &&
+                        (!old->damage || old->address == address);
     bool is_current = lost_nothing && old->entry.is_sealed;
     struct object object;
     struct error *damage = is_current ? NULL : object_read_head(memory, entry, &object);

@@ -29,6 +29,7 @@ class Disas(Command):
         listings = [_jitlens.disassemble_at(session.target(), each, is_intel) for each in addresses]
         for listing in listings:
             assembly.complete(listing)
+            assembly.add_samples(listing)
         thread = gdb.selected_thread()
         current = selection.selected_address() if thread and not thread.is_running() else None
         if options.json:

@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Callable, Iterator
 
+import _jitlens
 import gdb
 from jitlens import text
 from jitlens.decisions import sources, wording
@@ -29,6 +30,19 @@ def complete(listing: Listing) -> None:
         if destination and not instruction.get("target") and not holds(listing, destination):
             symbol = _SYMBOL.search(gdb.format_address(destination))
             instruction["target"] = symbol[1] if symbol else None
+
+
+def add_samples(listing: Listing) -> None:
+    """Gives every instruction its share of the time, if `jit profile` has found any in this code."""
+    process = gdb.selected_inferior().pid
+    if shares := dict(_jitlens.profile_shares(process, listing["address"], listing["size"])):
+        for instruction in listing["instructions"]:
+            instruction["percent"] = shares.get(instruction["address"], 0)
+
+
+def _share_column(instruction: Instruction) -> str:
+    share = instruction.get("percent")
+    return "" if share is None else f"{share:6.2f}% " if share else " " * len("100.00% ")
 
 
 def _style_token(token: re.Match[str]) -> str:
@@ -82,4 +96,5 @@ def lines(listing: Listing, current_address: int | None) -> Iterator[str]:
         if "chain" in instruction:
             yield ""
             yield from _origin_lines(instruction, read)
-        yield _instruction_line(listing, instruction, holds(instruction, current_address))
+        line = _instruction_line(listing, instruction, holds(instruction, current_address))
+        yield _share_column(instruction) + line

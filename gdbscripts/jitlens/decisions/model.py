@@ -65,6 +65,7 @@ class Instruction(TypedDict):
     target: NotRequired[str | None]
     chain: NotRequired[list[Origin]]
     candidates: NotRequired[list[list[Origin]]]
+    percent: NotRequired[float]  # of the time that `jit profile` sampled
 
 
 class Listing(Code):

@@ -8,6 +8,7 @@ from gdb.FrameDecorator import FrameDecorator
 import gdb
 from jitlens import session, stack, text
 from jitlens.errors import Error
+from jitlens.hooks import stubs
 from jitlens.model import Frame
 
 _FIRST_WINDOW = 256  # physical frames; it grows as far as `bt` asks
@@ -54,13 +55,21 @@ class _UsualFrame(FrameDecorator):  # type: ignore[misc]
         address: int = super().address()
         return address
 
+    def function(self) -> object:
+        frame = self.inferior_frame()
+        return (frame.name() is None and stubs.stub_name(frame.pc())) or super().function()
+
 
 def _find_inferred(window: int) -> tuple[dict[int, list[Frame]], int | None]:
-    """The frames to print before each level, and the first level past the window, if any."""
+    """The frames to print before each level, and the first level past the window, if any.
+
+    A stub that only this filter can name has an entry too.
+    """
     physical = list(itertools.islice(stack.physical_frames(), window))
     inferred = {}
     for source, frames in stack.resolve(physical):
-        if missing := [frame for frame in frames if frame["level"] is None]:
+        missing = [frame for frame in frames if frame["level"] is None]
+        if missing or (frames[0]["code"] == "stub" and source.levels[0].name() is None):
             inferred[source.levels[0].level()] = missing
     return inferred, physical[-1].levels[-1].level() + 1 if len(physical) == window else None
 

@@ -5,12 +5,9 @@ nothing may load symbols.
 """
 
 import functools
-import itertools
 import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from gdb.FrameDecorator import FrameDecorator
 from gdb.unwinder import Unwinder, register_unwinder
 
 import _jitlens
@@ -21,9 +18,6 @@ _RUNTIME_LIBRARY = "libcoreclr.so"
 _REGISTERS = ("rip", "rsp", "rbp", "rbx", "r12", "r13", "r14", "r15")
 _WORD_MASK = (1 << 64) - 1
 _SECTION = re.compile(r"(0x\w+) - (0x\w+) is \.\S+(?: in system-supplied DSO.*)?$", re.MULTILINE)
-
-# A stub is the innermost frame, or is below the frames that handle its fault.
-_STUB_DEPTH_LIMIT = 100
 
 
 class _FrameId(NamedTuple):
@@ -97,43 +91,6 @@ class _StubUnwinder(Unwinder):  # type: ignore[misc]
         return info
 
 
-class _NamedStub(FrameDecorator):  # type: ignore[misc]
-    def function(self) -> Any:
-        return stub_name(self.inferior_frame().pc())
-
-
-def _frames() -> Iterator[gdb.Frame]:
-    frame = gdb.newest_frame()
-    while frame is not None:
-        yield frame
-        frame = frame.older()
-
-
-class _StubNames:
-    """A frame filter. Any filter changes how `bt` looks, so it is on only for a stack that needs it."""
-
-    name = "jitlens-stubs"
-    priority = 100
-
-    def __init__(self) -> None:
-        self._is_allowed = True
-
-    @property
-    def enabled(self) -> bool:
-        try:
-            pcs = (frame.pc() for frame in itertools.islice(_frames(), _STUB_DEPTH_LIMIT))
-            return self._is_allowed and any(not gdb.solib_name(pc) and stub_name(pc) for pc in pcs)
-        except gdb.error:
-            return False
-
-    @enabled.setter
-    def enabled(self, value: bool) -> None:
-        self._is_allowed = value
-
-    def filter(self, frames: Iterator[FrameDecorator]) -> Iterator[FrameDecorator]:
-        return (_NamedStub(f) if stub_name(f.inferior_frame().pc()) else f for f in frames)
-
-
 def _forget(_event: object) -> None:
     _has_library.cache_clear()
     _program_sections.cache_clear()
@@ -142,6 +99,5 @@ def _forget(_event: object) -> None:
 
 def install() -> None:
     register_unwinder(None, _StubUnwinder("jitlens-stubs"), replace=True)
-    gdb.frame_filters[_StubNames.name] = _StubNames()
     gdb.events.new_objfile.connect(lambda e: session.is_library(e.new_objfile) and _forget(e))
     gdb.events.clear_objfiles.connect(_forget)

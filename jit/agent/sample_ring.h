@@ -1,0 +1,56 @@
+// All that the sampler in the program shares with the profiler outside it.
+//
+// The profiler creates a ring in a memfd, and queues SAMPLER_SIGNAL to the thread called
+// SAMPLER_THREAD_NAME, with the descriptor as its value. From then on the program's threads put raw
+// registers and stacks into the ring. The profiler takes them out and does all the unwinding.
+#pragma once
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "jit/record/registers.h"
+
+#define SAMPLER_THREAD_NAME "jitlens-sampler"
+
+// CoreCLR interrupts threads with this signal too, and so blocks it wherever a signal would do
+// harm, such as on the small stack of its SIGSEGV handler. Mono leaves it free.
+#define SAMPLER_SIGNAL SIGRTMIN
+
+enum {
+    SAMPLE_RING_VERSION = 0x4A4C5301,
+    SAMPLE_RING_CAPACITY = 16 << 20,
+    SAMPLE_STACK_LIMIT = 512 << 10,
+};
+
+struct sample {
+    _Atomic uint64_t seal; // ~position, written last: what an earlier lap left here is not that
+    uint64_t size;         // of its room in the ring
+    uint32_t periods; // of CPU time that it stands for: a timer fires once a kernel tick at most
+    uint32_t stack_size;
+    uint64_t registers[DWARF_REGISTER_COUNT];
+    uint8_t stack[]; // from the bottom of the red zone
+};
+
+enum sampler_state {
+    SAMPLER_STOPPED,
+    SAMPLER_REQUESTED, // set by the profiler, as is SAMPLER_STOPPED
+    SAMPLER_RUNNING,
+};
+
+// Positions only grow. A sample starts at its position modulo the capacity, and never wraps.
+struct sample_ring {
+    uint32_t version;
+    _Atomic uint32_t state;
+    uint64_t period_nanoseconds;
+    _Atomic uint64_t cpu_nanoseconds; // that the process has used since sampling began
+    _Atomic uint64_t dropped;         // samples for which there was no room
+    _Atomic uint64_t head;
+    _Atomic uint64_t tail;
+    uint8_t data[SAMPLE_RING_CAPACITY + sizeof(struct sample) + SAMPLE_STACK_LIMIT];
+};
+
+static inline struct sample *sample_ring_at(struct sample_ring *ring, uint64_t position)
+{
+    return (struct sample *)(ring->data + position % SAMPLE_RING_CAPACITY);
+}

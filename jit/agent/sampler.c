@@ -1,0 +1,239 @@
+// Each thread has a timer on its own CPU clock. The kernel runs such a timer when the thread
+// returns to user mode, so that its signal never finds the thread waiting in a system call.
+#include "jit/agent/sampler.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "jit/agent/sample_ring.h"
+#include "jit/base/map.h"
+#include "jit/base/thread.h"
+
+enum {
+    NANOSECONDS_PER_SECOND = 1000000000,
+    SHORTEST_SCAN_INTERVAL = NANOSECONDS_PER_SECOND / 100,
+    SCAN_COST_RATIO = 200, // looking for new threads may take one part in this many of the time
+    EXIT_WAITS = 1000,     // which make one second
+    // The kernel's encoding of "the scheduler's clock of this thread", in posix-timers.h.
+    CPUCLOCK_THREAD_SCHED = 6,
+    CPUCLOCK_BITS = 3,
+};
+
+extern void *__libc_stack_end;
+
+// Once mapped, the ring's addresses stay valid for good, as a handler may be using them.
+static struct sample_ring *_Atomic ring;
+static struct sigaction runtime_action;
+static pid_t process_id;
+
+// The C library puts a thread's control block at the top of its stack, except for the first thread.
+static uint64_t stack_size_above(uint64_t bottom)
+{
+    uint64_t control_block = (uint64_t)__builtin_thread_pointer();
+    uint64_t top = bottom < control_block ? control_block : (uint64_t)__libc_stack_end;
+    uint64_t size = top - bottom < SAMPLE_STACK_LIMIT ? top - bottom : SAMPLE_STACK_LIMIT;
+    return size - size % STACK_SLOT_SIZE;
+}
+
+static void take_sample(struct sample_ring *shared, const greg_t *registers, uint32_t periods)
+{
+    uint64_t bottom = (uint64_t)registers[REG_RSP] - RED_ZONE_SIZE;
+    uint64_t stack_size = stack_size_above(bottom);
+    uint64_t size = sizeof(struct sample) + stack_size;
+    uint64_t position = shared->head;
+    do {
+        if (position + size > shared->tail + SAMPLE_RING_CAPACITY) {
+            shared->dropped++;
+            return;
+        }
+    } while (!atomic_compare_exchange_weak(&shared->head, &position, position + size));
+
+    struct sample *sample = sample_ring_at(shared, position);
+    sample->size = size;
+    sample->periods = periods;
+    registers_from_signal_context(sample->registers, registers);
+    // The kernel does the copying, so that a stack which is not where we think ends it early.
+    ssize_t copied = process_vm_readv(process_id, &(struct iovec){sample->stack, stack_size}, 1,
+                                      &(struct iovec){(void *)bottom, stack_size}, 1, 0);
+    sample->stack_size = copied < 0 ? 0 : (uint32_t)copied;
+    sample->seal = ~position;
+}
+
+static void handle_signal(int number, siginfo_t *info, void *context)
+{
+    if (info->si_code == SI_TIMER && info->si_value.sival_ptr == (void *)&ring) {
+        int saved_errno = errno;
+        if (ring->state == SAMPLER_RUNNING)
+            take_sample(ring, ((ucontext_t *)context)->uc_mcontext.gregs,
+                        (uint32_t)info->si_overrun + 1);
+        errno = saved_errno;
+    } else if (runtime_action.sa_handler != SIG_DFL && runtime_action.sa_handler != SIG_IGN) {
+        // On x86-64 a handler gets all three arguments, whether or not it asked for them.
+        runtime_action.sa_sigaction(number, info, context);
+    }
+}
+
+static bool install_handler(void)
+{
+    struct sigaction action;
+    if (sigaction(SAMPLER_SIGNAL, NULL, &action) != 0)
+        return false;
+    if (action.sa_sigaction == handle_signal)
+        return true;
+    runtime_action = action;
+    // Mono's collector must not stop a thread in our handler: it would not see where it really is.
+    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
+        sigfillset(&action.sa_mask);
+    action.sa_sigaction = handle_signal;
+    action.sa_flags |= SA_SIGINFO | SA_RESTART;
+    return sigaction(SAMPLER_SIGNAL, &action, NULL) == 0;
+}
+
+static struct timespec duration(uint64_t nanoseconds)
+{
+    return (struct timespec){(time_t)(nanoseconds / NANOSECONDS_PER_SECOND),
+                             (long)(nanoseconds % NANOSECONDS_PER_SECOND)};
+}
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec time = {0};
+    clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+static bool start_timer(pid_t thread, timer_t *timer)
+{
+    clockid_t clock = (clockid_t)(~(uint32_t)thread << CPUCLOCK_BITS | CPUCLOCK_THREAD_SCHED);
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = SAMPLER_SIGNAL,
+                             .sigev_value.sival_ptr = (void *)&ring,
+                             ._sigev_un._tid = thread};
+    if (timer_create(clock, &event, timer) != 0)
+        return false;
+    struct timespec period = duration(ring->period_nanoseconds);
+    timer_settime(*timer, 0, &(struct itimerspec){period, period}, NULL);
+    return true;
+}
+
+static void delete_timers(struct map *timers)
+{
+    for (size_t index = 0; index < timers->capacity; index++) {
+        if (timers->entries[index].key)
+            timer_delete(timers->entries[index].pointer);
+    }
+    map_deinit(timers);
+}
+
+// Gives new threads a timer, and deletes those of the threads that have ended.
+static void update_timers(struct map *timers)
+{
+    DIR *tasks = opendir("/proc/self/task");
+    if (!tasks)
+        return;
+    pid_t self = gettid();
+    struct map living = {0};
+    for (const struct dirent *task; (task = readdir(tasks));) {
+        pid_t thread = (pid_t)strtol(task->d_name, NULL, 10);
+        struct map_entry *entry =
+            thread > 0 && thread != self ? map_insert(&living, (uint64_t)thread) : NULL;
+        if (!entry)
+            continue;
+        const struct map_entry *known = map_find(timers, entry->key);
+        if (known) {
+            entry->pointer = known->pointer;
+            map_remove(timers, entry->key);
+        } else if (!start_timer(thread, &entry->pointer)) {
+            map_remove(&living, entry->key);
+        }
+    }
+    closedir(tasks);
+    delete_timers(timers);
+    *timers = living;
+}
+
+static bool map_ring(pid_t profiler, int descriptor)
+{
+    char path[sizeof("/proc/-2147483648/fd/-2147483648")];
+    snprintf(path, sizeof(path), "/proc/%d/fd/%d", profiler, descriptor);
+    int file = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    struct stat status;
+    void *mapping = MAP_FAILED;
+    if (fstat(file, &status) == 0 && status.st_size == sizeof(struct sample_ring))
+        mapping = mmap(ring, sizeof(struct sample_ring), PROT_READ | PROT_WRITE,
+                       MAP_SHARED | (ring ? MAP_FIXED : 0), file, 0);
+    close(file);
+    if (mapping == MAP_FAILED)
+        return false;
+    madvise(mapping, sizeof(struct sample_ring), MADV_DONTDUMP);
+    ring = mapping;
+    return true;
+}
+
+static void sample_until_stopped(pid_t profiler)
+{
+    uint32_t requested = SAMPLER_REQUESTED;
+    if (ring->version != SAMPLE_RING_VERSION || !install_handler() ||
+        !atomic_compare_exchange_strong(&ring->state, &requested, SAMPLER_RUNNING))
+        return;
+    uint64_t cpu_before = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    struct map timers = {0};
+    while (ring->state == SAMPLER_RUNNING && kill(profiler, 0) == 0) {
+        uint64_t started = read_clock(CLOCK_THREAD_CPUTIME_ID);
+        update_timers(&timers);
+        ring->cpu_nanoseconds = read_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_before;
+        uint64_t pause = (read_clock(CLOCK_THREAD_CPUTIME_ID) - started) * SCAN_COST_RATIO;
+        struct timespec interval =
+            duration(pause > SHORTEST_SCAN_INTERVAL ? pause : SHORTEST_SCAN_INTERVAL);
+        nanosleep(&interval, NULL);
+    }
+    delete_timers(&timers);
+}
+
+static void *serve_requests(void *unused)
+{
+    pthread_setname_np(pthread_self(), SAMPLER_THREAD_NAME);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SAMPLER_SIGNAL);
+    for (;;) {
+        siginfo_t request;
+        if (sigwaitinfo(&signals, &request) < 0 || request.si_code != SI_QUEUE ||
+            !map_ring(request.si_pid, request.si_value.sival_int))
+            continue;
+        sample_until_stopped(request.si_pid);
+        // Zeros read as a stopped ring, and hold no memory.
+        (void)mmap(ring, sizeof(struct sample_ring), PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
+    }
+    return unused;
+}
+
+// The profiler needs this process's memory to make sense of the last samples.
+__attribute__((destructor)) static void wait_for_profiler(void)
+{
+    if (!ring || getpid() != process_id)
+        return;
+    uint64_t last = ring->head;
+    struct timespec pause = duration(NANOSECONDS_PER_SECOND / EXIT_WAITS);
+    for (int wait = 0; wait < EXIT_WAITS && ring->state == SAMPLER_RUNNING && ring->tail < last;
+         wait++)
+        nanosleep(&pause, NULL);
+}
+
+struct error *sampler_stand_by(void)
+{
+    process_id = getpid();
+    pthread_t thread;
+    return thread_start_without_signals(&thread, serve_requests);
+}

@@ -1,0 +1,230 @@
+#include "plugin/analysis/profile/recorder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "jit/agent/sample_ring.h"
+#include "jit/base/memory.h"
+#include "plugin/analysis/unwind/unwinder.h"
+#include "plugin/inference/inference.h"
+#include "plugin/target/process.h"
+
+enum {
+    NANOSECONDS_PER_SECOND = 1000000000,
+    EAGER_PAUSE = NANOSECONDS_PER_SECOND / 1000, // while a program starts
+    EAGER_ATTEMPTS = 1000,
+    COLLECTING_PAUSE = NANOSECONDS_PER_SECOND / 50,
+    FRAME_LIMIT = SAMPLE_STACK_LIMIT / (2 * STACK_SLOT_SIZE),
+};
+
+struct recorder {
+    pid_t process;
+    struct profile *profile;
+    int descriptor;
+    struct sample_ring *ring;
+    uint64_t tail; // the ring's own is within the program's reach
+    uint32_t attempts;
+    struct target *target;
+    struct unwinder *unwinder;
+    struct inference *inference;
+    struct stack_builder *builder;
+    struct arena scratch;
+    const struct sample *sample;
+    uint64_t sample_size;
+};
+
+struct error *recorder_create(pid_t process, long samples_per_second, struct profile *profile,
+                              struct recorder **result)
+{
+    if (samples_per_second < 1 || samples_per_second > HIGHEST_SAMPLE_RATE)
+        return error_create("the rate must be from 1 to %d samples a second", HIGHEST_SAMPLE_RATE);
+    struct recorder *recorder = memory_allocate(sizeof(*recorder));
+    if (!recorder)
+        return &error_no_memory;
+    *recorder = (struct recorder){process, profile, memfd_create("jitlens-samples", MFD_CLOEXEC)};
+    void *ring = MAP_FAILED;
+    if (recorder->descriptor >= 0 && ftruncate(recorder->descriptor, sizeof(*recorder->ring)) == 0)
+        ring = mmap(NULL, sizeof(*recorder->ring), PROT_READ | PROT_WRITE, MAP_SHARED,
+                    recorder->descriptor, 0);
+    if (ring == MAP_FAILED) {
+        struct error *error = error_create("cannot make a buffer for samples: %s", strerror(errno));
+        recorder_destroy(recorder);
+        return error;
+    }
+    profile->period_nanoseconds = (uint64_t)(NANOSECONDS_PER_SECOND / samples_per_second);
+    recorder->ring = ring;
+    recorder->ring->version = SAMPLE_RING_VERSION;
+    recorder->ring->period_nanoseconds = profile->period_nanoseconds;
+    recorder->ring->state = SAMPLER_REQUESTED;
+    *result = recorder;
+    return NULL;
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+    if (!recorder)
+        return;
+    if (recorder->ring) {
+        recorder->ring->state = SAMPLER_STOPPED;
+        munmap(recorder->ring, sizeof(*recorder->ring));
+    }
+    if (recorder->descriptor >= 0)
+        close(recorder->descriptor);
+    stack_builder_destroy(recorder->builder);
+    inference_destroy(recorder->inference);
+    unwinder_destroy(recorder->unwinder);
+    if (recorder->target)
+        target_destroy(recorder->target);
+    arena_deinit(&recorder->scratch);
+    memory_free(recorder);
+}
+
+bool recorder_has_started(const struct recorder *recorder)
+{
+    return recorder->ring->state == SAMPLER_RUNNING;
+}
+
+void recorder_pause(const struct recorder *recorder)
+{
+    bool is_eager = recorder && !recorder->target && recorder->attempts < EAGER_ATTEMPTS;
+    nanosleep(&(struct timespec){.tv_nsec = is_eager ? EAGER_PAUSE : COLLECTING_PAUSE}, NULL);
+}
+
+// Zero if there is none yet.
+static pid_t find_sampler_thread(pid_t process)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const char *folder = arena_format(&arena, "/proc/%d/task", process);
+    DIR *tasks = folder ? opendir(folder) : NULL;
+    pid_t found = 0;
+    for (const struct dirent *task; tasks && !found && (task = readdir(tasks));) {
+        const char *path = arena_format(&arena, "%s/%s/comm", folder, task->d_name);
+        FILE *file = path ? fopen(path, "re") : NULL;
+        if (!file)
+            continue;
+        char name[sizeof(SAMPLER_THREAD_NAME)];
+        if (fgets(name, sizeof(name), file) && strcmp(name, SAMPLER_THREAD_NAME) == 0)
+            found = (pid_t)strtol(task->d_name, NULL, 10);
+        fclose(file);
+    }
+    if (tasks)
+        closedir(tasks);
+    return found;
+}
+
+static struct error *request_samples(struct recorder *recorder)
+{
+    recorder->attempts++;
+    pid_t thread = find_sampler_thread(recorder->process);
+    if (!thread)
+        return NULL;
+    TRY(process_open_target(recorder->process, &recorder->target));
+    TRY(inference_create(process_memory(recorder->process), &recorder->inference));
+    TRY(unwinder_create(recorder->process, recorder->target, &recorder->unwinder));
+    siginfo_t request = {.si_signo = SAMPLER_SIGNAL, .si_code = SI_QUEUE};
+    request.si_pid = getpid();
+    request.si_value.sival_int = recorder->descriptor;
+    if (syscall(SYS_rt_tgsigqueueinfo, recorder->process, thread, SAMPLER_SIGNAL, &request) != 0)
+        return error_create("cannot signal process %d: %s", recorder->process, strerror(errno));
+    return NULL;
+}
+
+struct error *recorder_connect(struct recorder *recorder)
+{
+    if (kill(recorder->process, 0) != 0)
+        return error_create("cannot sample process %d: %s", recorder->process, strerror(errno));
+    TRY(request_samples(recorder));
+    return recorder->target
+               ? NULL
+               : error_create("process %d was not started with `jitlens exec`", recorder->process);
+}
+
+static const char *spell_name(struct arena *arena, struct code_name name)
+{
+    return name.function ?: name.library ? arena_format(arena, "(%s)", name.library) : "(unknown)";
+}
+
+static struct error *add_sample(void *context)
+{
+    struct recorder *recorder = context;
+    struct arena *arena = &recorder->scratch;
+    const struct sample *sample = recorder->sample;
+    struct machine_frame frame = {.is_interrupted = true};
+    memcpy(frame.registers, sample->registers, sizeof(frame.registers));
+    size_t stack_size = sample->stack_size;
+    struct stack_copy stack = {
+        frame.registers[DWARF_RSP] - RED_ZONE_SIZE,
+        {sample->stack, stack_size <= recorder->sample_size - sizeof(*sample) ? stack_size : 0}};
+
+    ARRAY(struct physical_frame) physical = {0};
+    ARRAY(const char *) names = {0};
+    enum unwind_result result = UNWIND_CALLER;
+    while (result == UNWIND_CALLER && physical.count < FRAME_LIMIT) {
+        *ARRAY_PUSH(arena, &physical) = (struct physical_frame){
+            frame.registers[DWARF_RIP], frame.is_interrupted, frame.registers[DWARF_RBP]};
+        struct code_name name;
+        result = unwinder_step(recorder->unwinder, &stack, &frame, &name);
+        *ARRAY_PUSH(arena, &names) = spell_name(arena, name);
+    }
+    if (result != UNWIND_THREAD_START) {
+        *ARRAY_PUSH(arena, &physical) = (struct physical_frame){0};
+        *ARRAY_PUSH(arena, &names) = "(cut short)";
+    }
+
+    struct profile_sample logical = {.native_names = names.items,
+                                     .pc = physical.items[0].pc,
+                                     .periods = sample->periods,
+                                     .is_complete = result == UNWIND_THREAD_START};
+    TRY(logical_stack_build(recorder->builder, arena, physical.items, physical.count,
+                            &logical.stack));
+    return profile_add(recorder->profile, &logical);
+}
+
+static struct error *catch_up_with_process(struct recorder *recorder)
+{
+    const struct target_status *status = target_status(recorder->target);
+    uint64_t generation = status->generation;
+    // Fails once the process has crashed; what is known by then serves for its last samples.
+    error_destroy(target_refresh(recorder->target));
+    if (status->damage) // or it changed while we read it
+        error_destroy(target_refresh(recorder->target));
+    unwinder_refresh(recorder->unwinder);
+    if (recorder->builder && status->generation == generation)
+        return NULL;
+    stack_builder_destroy(recorder->builder);
+    recorder->builder = NULL;
+    return stack_builder_create(recorder->target, recorder->inference, &recorder->builder);
+}
+
+struct error *recorder_collect(struct recorder *recorder)
+{
+    if (!recorder->target)
+        return request_samples(recorder);
+    struct sample_ring *ring = recorder->ring;
+    recorder->profile->cpu_nanoseconds = ring->cpu_nanoseconds;
+    recorder->profile->dropped = ring->dropped;
+    // Whatever code these samples were in has its record by now.
+    uint64_t head = ring->head;
+    if (recorder->tail < head)
+        TRY(catch_up_with_process(recorder));
+    while (recorder->tail < head) {
+        recorder->sample = sample_ring_at(ring, recorder->tail);
+        if (recorder->sample->seal != ~recorder->tail)
+            break;
+        recorder->sample_size = recorder->sample->size;
+        if (recorder->sample_size - sizeof(struct sample) > SAMPLE_STACK_LIMIT ||
+            recorder->sample_size % STACK_SLOT_SIZE != 0)
+            return error_create("the program has overwritten the buffer of samples");
+        arena_reset(&recorder->scratch);
+        TRY(arena_guard(&recorder->scratch, add_sample, recorder));
+        ring->tail = recorder->tail += recorder->sample_size;
+    }
+    return NULL;
+}
