@@ -8,24 +8,38 @@ from jitlens.errors import as_warning
 
 
 class Probe(gdb.Breakpoint):  # type: ignore[misc]
-    """Calls `action` whenever the selected inferior passes `address`, until its process ends."""
+    """Calls `action` whenever the selected inferior passes `address`, until its process ends.
 
-    def __init__(self, address: int, action: Callable[[], None]) -> None:
+    The program stops if `action` returns true.
+    """
+
+    def __init__(self, address: int, action: Callable[[], bool | None]) -> None:
         super().__init__(f"*{address:#x}", internal=True)
-        self.owner = gdb.selected_inferior()
+        self.silent = True
+        self._owner = gdb.selected_inferior()
         self._action = action
-        _probes.append(self)
+        _probes[self] = self._owner
 
     def stop(self) -> bool:
-        if gdb.selected_inferior() == self.owner:
-            cache.clear()
-            with as_warning():
-                self._action()
+        with as_warning():
+            if gdb.selected_inferior() == self._owner:
+                cache.clear()
+                return bool(self._action())
         return False
 
+    def remove(self) -> None:
+        _probes.pop(self, None)
+        if self.is_valid():
+            self.delete()
 
-_probes: list[Probe] = []
+
+_probes: dict[Probe, gdb.Inferior] = {}
 _ready_handlers: list[Callable[[], None]] = []
+
+
+def at_library_symbol(name: str, action: Callable[[], bool | None]) -> None:
+    if address := session.library_symbol(name):
+        Probe(address, action)
 
 
 def _announce_ready() -> None:
@@ -38,20 +52,25 @@ def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
     if session.is_library(event.new_objfile) and session.is_live():
         if session.has_store():
             _announce_ready()
-        if address := session.library_symbol("jitlens_on_ready"):
-            Probe(address, _announce_ready)
+        at_library_symbol("jitlens_on_ready", _announce_ready)
 
 
 def _remove_probes(inferior: gdb.Inferior) -> None:
-    for probe in [probe for probe in _probes if probe.owner == inferior]:
-        _probes.remove(probe)
-        if probe.is_valid():
-            probe.delete()
+    for probe in [probe for probe, owner in _probes.items() if owner == inferior]:
+        probe.remove()
+
+
+def _on_stop(event: gdb.StopEvent) -> None:
+    """GDB would announce a probe by its number, so it is silent, and the frame is shown here."""
+    hit = getattr(event, "breakpoints", ())
+    if hit and all(isinstance(point, Probe) for point in hit):
+        gdb.write(gdb.execute("frame", to_string=True).partition(" ")[2].lstrip(" "))
 
 
 def when_ready(handler: Callable[[], None]) -> None:
     """Calls `handler` for each live process, once its runtime has started or GDB has attached."""
     if not _ready_handlers:
         gdb.events.new_objfile.connect(_on_new_objfile)
+        gdb.events.stop.connect(_on_stop)
         session.when_process_ends(_remove_probes)
     _ready_handlers.append(handler)

@@ -1,7 +1,8 @@
 """The store of the selected inferior, be that a process or a core."""
 
+import contextlib
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import _jitlens
 import gdb
@@ -108,3 +109,21 @@ def when_process_ends(handler: Callable[[gdb.Inferior], None]) -> None:
 def forget(inferior: gdb.Inferior) -> None:
     _targets.pop(inferior.num, None)
     cache.clear()
+
+
+@contextlib.contextmanager
+def selecting(thread: gdb.InferiorThread) -> Iterator[None]:
+    """Selects a thread, and then the user's thread and frame again."""
+    before = gdb.selected_thread()
+    if thread == before:
+        yield
+        return
+    frame = gdb.selected_frame() if before is not None and before.is_stopped() else None
+    thread.switch()
+    try:
+        yield
+    finally:
+        if before is not None:
+            before.switch()
+        if frame is not None and frame.is_valid():
+            frame.select()

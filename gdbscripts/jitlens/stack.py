@@ -1,6 +1,5 @@
 """Logical stacks from GDB's frames."""
 
-import contextlib
 import itertools
 import os
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from typing import NamedTuple
 
 import _jitlens
 import gdb
-from jitlens import session
+from jitlens import exceptions, session
 from jitlens.hooks import last_stop, stubs, symbols
 from jitlens.model import Frame, Thread
 
@@ -30,7 +29,15 @@ class PhysicalFrame(NamedTuple):
 
 
 def physical_frames() -> Iterator[PhysicalFrame]:
-    """Those of the selected thread, innermost first."""
+    """Those of the selected thread, innermost first; at a throw, from the method that threw."""
+    if exceptions.is_at_throw():
+        return itertools.dropwhile(
+            lambda frame: not exceptions.is_method(frame.levels[0]), _unwind()
+        )
+    return _unwind()
+
+
+def _unwind() -> Iterator[PhysicalFrame]:
     frame = gdb.newest_frame()
     levels = []
     is_interrupted = True
@@ -78,8 +85,8 @@ def describe(physical: list[PhysicalFrame]) -> list[tuple[int, bool, int, int]]:
         (levels[-1].pc(), is_interrupted, _frame_pointer(levels[-1]), 0)
         for levels, is_interrupted in physical
     ]
-    if session.is_live() and not last_stop.was_signal():
-        described[0] = (*described[0][:3], len(physical[0].levels))
+    if described and described[0][1]:
+        described[0] = (*described[0][:3], last_stop.entered_depth(len(physical[0].levels)))
     return described
 
 
@@ -112,24 +119,6 @@ def _native_frames(levels: list[gdb.Frame], verdict: Frame) -> list[Frame]:
     return [_native_frame(level, verdict if level is levels[0] else certain) for level in levels]
 
 
-@contextlib.contextmanager
-def selecting(thread: gdb.InferiorThread) -> Iterator[None]:
-    """Selects a thread, and then the user's thread and frame again."""
-    before = gdb.selected_thread()
-    if thread == before:
-        yield
-        return
-    frame = gdb.selected_frame() if before is not None and before.is_stopped() else None
-    thread.switch()
-    try:
-        yield
-    finally:
-        if before is not None:
-            before.switch()
-        if frame is not None and frame.is_valid():
-            frame.select()
-
-
 def of_selected_thread(limit: int | None = None) -> Thread:
     """With a limit, only that many of the innermost frames, at no cost for the others."""
     thread = gdb.selected_thread()
@@ -140,8 +129,8 @@ def of_selected_thread(limit: int | None = None) -> Thread:
     symbols.synchronize()
     physical = list(itertools.islice(physical_frames(), limit and limit + _LOOK_AHEAD))
     result["frames"] = [frame for _, frames in resolve(physical) for frame in frames][:limit]
-    reason = physical[-1].levels[-1].unwind_stop_reason()
-    if reason not in _UNWINDS_CLEANLY:
+    reason = physical[-1].levels[-1].unwind_stop_reason() if physical else None
+    if physical and reason not in _UNWINDS_CLEANLY:
         result["cut_short"] = gdb.frame_stop_reason_string(reason)
     return result
 
@@ -151,6 +140,6 @@ def of_all_threads(limit: int | None = None) -> list[Thread]:
     stacks = []
     threads = sorted(gdb.selected_inferior().threads(), key=lambda thread: int(thread.num))
     for thread in threads:
-        with selecting(thread):
+        with session.selecting(thread):
             stacks.append(of_selected_thread(limit))
     return stacks

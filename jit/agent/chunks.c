@@ -2,6 +2,7 @@
 
 #include <sys/queue.h>
 
+#include "jit/agent/debugger.h"
 #include "jit/agent/listing.h"
 #include "jit/agent/patterns.h"
 #include "jit/base/memory.h"
@@ -122,9 +123,12 @@ static struct error *append(struct store_header *store, struct lane *lane,
 static void close_if_due(struct store_header *store, struct lane *lane, const struct record *record)
 {
     struct contents contents = symfile_contents(&lane->symfile);
+    bool is_match = is_wanted(store, record);
     if (lane->open->record_count >= CHUNK_RECORD_LIMIT ||
-        object_size(&contents, false) >= CHUNK_SIZE_LIMIT || is_wanted(store, record))
+        object_size(&contents, false) >= CHUNK_SIZE_LIMIT || is_match)
         close_lane(store, lane);
+    if (is_match)
+        debugger_announce_match();
 }
 
 static struct error *add_tenant(struct store_header *store, const struct record *record)

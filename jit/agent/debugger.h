@@ -1,6 +1,7 @@
 // What an adapter tells a debugger about its runtime's ways, so that the plugin need not know them.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
@@ -9,3 +10,15 @@
 // ignores. From now on a debugger stops for none of them, and for SIGSEGV and SIGFPE only when they
 // come from native code.
 void debugger_claim_signals(uint64_t own_signals);
+
+// Names the exception that this thread is dealing with. `reference` is the address of a word that
+// the collector keeps pointing at the object, or NULL when there is no exception any more.
+void debugger_set_exception(const void *reference, bool is_caught);
+
+// Each is a place where a debugger may stop; set the exception first. Call the first at every
+// throw. Call the second, while the stack is intact, if an unhandled exception will not abort.
+void debugger_announce_throw(void);
+void debugger_announce_unhandled(void);
+
+// For the agent itself: GDB has just been told of code that a breakpoint is waiting for.
+void debugger_announce_match(void);

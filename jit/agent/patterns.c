@@ -1,15 +1,80 @@
 #include "jit/agent/patterns.h"
 
+#include <stdlib.h>
+
 #include "jit/record/pattern.h"
+
+#define DECIMAL 10
+
+struct line_location {
+    const char *file; // its last part, which does not end in a NUL
+    size_t file_length;
+    uint32_t line;
+};
+
+bool location_is_line(const char *location)
+{
+    const char *colon = strrchr(location, ':');
+    return colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")];
+}
+
+static struct line_location parse_line(const char *location)
+{
+    const char *colon = strrchr(location, ':');
+    const char *file = colon;
+    while (file > location && !strchr("/\\", file[-1]))
+        file--;
+    return (struct line_location){file, (size_t)(colon - file), strtoul(colon + 1, NULL, DECIMAL)};
+}
+
+// GDB moves a breakpoint on a line without code to the next that has some.
+static bool is_at_or_after(const struct record *record, struct place place,
+                           struct line_location wanted)
+{
+    if (!place.position.file || !place.position.line || place.position.line < wanted.line)
+        return false;
+    if (wanted.line && place.position.line != wanted.line &&
+        record->nodes[place.node].opening.line > wanted.line)
+        return false;
+    size_t length = strlen(place.position.file);
+    return length >= wanted.file_length && memcmp(place.position.file + length - wanted.file_length,
+                                                  wanted.file, wanted.file_length) == 0;
+}
+
+static bool holds_line(const struct record *record, struct line_location wanted)
+{
+    for (uint32_t index = 0; index < record->span_count; index++) {
+        if (is_at_or_after(record, record->spans[index].shown, wanted))
+            return true;
+    }
+    for (uint32_t index = 1; index < record->node_count; index++) {
+        if (is_at_or_after(record, record->nodes[index].call_site, wanted))
+            return true;
+    }
+    return false;
+}
+
+bool location_matches(const char *location, const struct record *record)
+{
+    if (location_is_line(location))
+        return holds_line(record, parse_line(location));
+    for (uint32_t index = 0; index < record->node_count; index++) {
+        if (pattern_matches(location, record->nodes[index].method))
+            return true;
+    }
+    return false;
+}
 
 bool patterns_match(struct bytes patterns, const struct record *record)
 {
     for (struct reader reader = reader_at(patterns, 0); reader_remaining(&reader);) {
-        const char *pattern = reader_string(&reader);
-        for (uint32_t index = 0; index < record->node_count; index++) {
-            if (pattern_matches(pattern, record->nodes[index].method))
-                return true;
-        }
+        if (location_matches(reader_string(&reader), record))
+            return true;
     }
     return false;
+}
+
+bool location_holds_place(const char *location, const struct record *record, struct place place)
+{
+    return is_at_or_after(record, place, parse_line(location));
 }

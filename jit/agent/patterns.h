@@ -1,8 +1,19 @@
-// Which records the user's breakpoints are waiting for.
+// Which records the user's breakpoints are waiting for. A location is a method, as in
+// jit/record/pattern.h, or FILE:LINE. LOCATION_ANY_SOURCE stands for all code that has lines.
 #pragma once
 
 #include "jit/base/reader.h"
 #include "jit/record/record.h"
 
-// `patterns` is a series of NUL-terminated method patterns.
+#define LOCATION_ANY_SOURCE ":0"
+
+bool location_is_line(const char *location);
+
+// Whether the record holds the location, in its root or in an inlined copy.
+bool location_matches(const char *location, const struct record *record);
+
+// Whether a breakpoint on a FILE:LINE may be at `place`: on that line, or later in its method.
+bool location_holds_place(const char *location, const struct record *record, struct place place);
+
+// `patterns` is a series of NUL-terminated locations.
 bool patterns_match(struct bytes patterns, const struct record *record);

@@ -51,6 +51,14 @@ struct store_runtime {
     uint64_t first_thrower; // a list of `store_thrower`
 };
 
+// One for each living thread that has thrown.
+struct store_thrower {
+    uint64_t next;
+    uint64_t reference; // the address of a pointer to its current exception, or zero
+    uint32_t thread;    // the kernel's id; zero in a free entry
+    uint32_t is_caught; // a catch block is running
+};
+
 struct store_header {
     struct store_identity identity;
     uint64_t first_chunk; // the newest; the same list as that of GDB's JIT interface

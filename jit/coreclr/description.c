@@ -184,6 +184,15 @@ static struct error *describe_dynamic_method(struct description *description, ui
                                  &description->method);
 }
 
+// Managed code that is part of how the runtime throws, or makes a `tail.` call.
+static bool is_runtime_glue(const struct method *method)
+{
+    return strcmp(method->type, "System.Runtime.EH") == 0 ||
+           strcmp(method->type, "Internal.Runtime.CompilerHelpers.ThrowHelpers") == 0 ||
+           strcmp(method->display,
+                  "System.Runtime.CompilerServices.RuntimeHelpers.DispatchTailCalls") == 0;
+}
+
 static struct error *describe_imported_method(struct description *description, uint32_t token,
                                               struct instantiation instantiation)
 {
@@ -204,8 +213,10 @@ static struct error *describe_imported_method(struct description *description, u
         TRY(il_body_parse((struct bytes){header, size}, &body));
     method->il_size = (uint32_t)body.code.size;
     struct name_scope scope = {&source, imported.type, token, instantiation};
-    return names_describe_method(&scope, imported.name, imported.signature, &description->arena,
-                                 method);
+    TRY(names_describe_method(&scope, imported.name, imported.signature, &description->arena,
+                              method));
+    method->flags |= is_runtime_glue(method) ? METHOD_STUB : 0;
+    return NULL;
 }
 
 static struct error *describe(struct description *description, uintptr_t handle)

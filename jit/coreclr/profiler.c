@@ -8,6 +8,7 @@
 #include "jit/agent/debugger.h"
 #include "jit/base/memory.h"
 #include "jit/coreclr/compilation.h"
+#include "jit/coreclr/exceptions.h"
 #include "jit/coreclr/methods.h"
 #include "jit/coreclr/precompiled.h"
 #include "jit/coreclr/runtime.h"
@@ -29,6 +30,11 @@ enum {
     CALLBACK_JIT_CACHED_FUNCTION_SEARCH_STARTED = 25,
     CALLBACK_JIT_CACHED_FUNCTION_SEARCH_FINISHED = 26,
     CALLBACK_JIT_INLINING = 28,
+    CALLBACK_EXCEPTION_THROWN = 54,
+    CALLBACK_EXCEPTION_UNWIND_FUNCTION_ENTER = 62,
+    CALLBACK_EXCEPTION_UNWIND_FINALLY_ENTER = 64,
+    CALLBACK_EXCEPTION_CATCHER_ENTER = 66,
+    CALLBACK_EXCEPTION_CATCHER_LEAVE = 67,
     CALLBACK_REJIT_COMPILATION_FINISHED = 85,
     CALLBACK_DYNAMIC_METHOD_JIT_COMPILATION_FINISHED = 93,
     CALLBACK_DYNAMIC_METHOD_UNLOADED = 94,
@@ -40,6 +46,7 @@ enum {
 enum {
     MONITOR_MODULE_LOADS = 0x4,
     MONITOR_JIT_COMPILATION = 0x20,
+    MONITOR_EXCEPTIONS = 0x40,
     MONITOR_CACHE_SEARCHES = 0x20000,
     DISABLE_INLINING = 0x200000,
     DISABLE_OPTIMIZATIONS = 0x400000,
@@ -113,7 +120,8 @@ static hresult initialize(void *self, void *unknown)
     // A second request would come from the library being named both as the profiler and beside it.
     if (coreclr_runtime.info || !start(unknown))
         return CANCEL_ACTIVATION;
-    uint32_t events = MONITOR_MODULE_LOADS | MONITOR_JIT_COMPILATION | MONITOR_CACHE_SEARCHES;
+    uint32_t events = MONITOR_MODULE_LOADS | MONITOR_JIT_COMPILATION | MONITOR_EXCEPTIONS |
+                      MONITOR_CACHE_SEARCHES;
     const char *mode = getenv("JITLENS_MODE");
     if (mode && strcmp(mode, "unoptimized") == 0)
         events |= DISABLE_INLINING | DISABLE_OPTIMIZATIONS;
@@ -192,6 +200,11 @@ static void *callbacks[CALLBACK_COUNT] = {
     [CALLBACK_JIT_CACHED_FUNCTION_SEARCH_STARTED] = allow_precompiled_code,
     [CALLBACK_JIT_CACHED_FUNCTION_SEARCH_FINISHED] = precompiled_search_finished,
     [CALLBACK_JIT_INLINING] = allow_inlining,
+    [CALLBACK_EXCEPTION_THROWN] = coreclr_exception_thrown,
+    [CALLBACK_EXCEPTION_UNWIND_FUNCTION_ENTER] = coreclr_exception_unwinds,
+    [CALLBACK_EXCEPTION_UNWIND_FINALLY_ENTER] = coreclr_finally_entered,
+    [CALLBACK_EXCEPTION_CATCHER_ENTER] = coreclr_catch_entered,
+    [CALLBACK_EXCEPTION_CATCHER_LEAVE] = coreclr_catch_left,
     [CALLBACK_REJIT_COMPILATION_FINISHED] = compilation_finished,
     [CALLBACK_DYNAMIC_METHOD_JIT_COMPILATION_FINISHED] = compilation_finished,
     [CALLBACK_DYNAMIC_METHOD_UNLOADED] = dynamic_method_unloaded,

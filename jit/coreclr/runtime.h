@@ -26,6 +26,8 @@ enum info_slot {
     INFO_IS_FUNCTION_DYNAMIC = 87,
     INFO_GET_DYNAMIC_FUNCTION_INFO = 89,
     INFO_GET_CODE_INFO_4 = 92,
+    INFO_CREATE_HANDLE = 108, // of ICorProfilerInfo13, which is the same object since .NET 7
+    INFO_DESTROY_HANDLE = 109,
 };
 
 #define INFO_CALL(slot, ...) COM_CALL(coreclr_runtime.info, INFO_##slot, ##__VA_ARGS__)

@@ -61,3 +61,13 @@ BINDING(find_methods)
     json_end_array(&call->result);
     return NULL;
 }
+
+BINDING(method_at)
+{
+    unsigned long long address;
+    TRY(call_parse_with_target(call, "K", &address));
+    const struct code *code = target_code_at(call->target, address);
+    if (code)
+        write_code(&call->result, code);
+    return NULL;
+}

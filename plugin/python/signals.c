@@ -44,11 +44,3 @@ BINDING(read_fault)
     json_end_object(json);
     return NULL;
 }
-
-BINDING(has_code_at)
-{
-    unsigned long long address;
-    TRY(call_parse_with_target(call, "K", &address));
-    json_bool(&call->result, NULL, target_code_at(call->target, address));
-    return NULL;
-}

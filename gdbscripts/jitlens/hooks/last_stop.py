@@ -1,24 +1,99 @@
-"""Remembers why the program stopped."""
+"""Why the program stopped, and so which frame GDB should show."""
+
+import itertools
+import signal
+from collections.abc import Iterator
 
 import gdb
+from jitlens import command_hooks, exceptions, probe, session, text
+from jitlens.errors import as_warning
+from jitlens.hooks import breakpoints, symbols
 
-_was_signal = False
+_SEARCH_LIMIT = 200  # frames
+
+_hit_counts: dict[gdb.Breakpoint, int] = {}
+_just_hit: list[gdb.Breakpoint] = []
+
+# The thread that stopped before an instruction, not in it; and the inline depth that it has entered.
+_thread_before_instruction: gdb.InferiorThread | None = None
+_depth: int | None = None
 
 
-def was_signal() -> bool:
-    return _was_signal
+def entered_depth(shown_depth: int) -> int:
+    """For `struct physical_frame`, given how many levels GDB has for the innermost frame."""
+    if gdb.selected_thread() != _thread_before_instruction:
+        return 0
+    return min(shown_depth, _depth or shown_depth)
+
+
+def _frames() -> Iterator[gdb.Frame]:
+    frame = gdb.newest_frame()
+    for _ in range(_SEARCH_LIMIT):
+        yield frame
+        if (frame := frame.older()) is None:
+            return
+
+
+def _select_named_frame(hit: list[gdb.Breakpoint]) -> None:
+    """An inlined call may start at the same address, and GDB would show that."""
+    global _depth
+    pc = gdb.newest_frame().pc()
+    _depth = max((breakpoints.depth_at(pc, point) or 0 for point in hit), default=0) or None
+    inlined = list(itertools.takewhile(lambda frame: frame.type() == gdb.INLINE_FRAME, _frames()))
+    if _depth and _depth <= len(inlined):
+        inlined[len(inlined) - _depth].older().select()
+
+
+def _show_exception(heading: str) -> None:
+    if exception := exceptions.current():
+        text.write_lines(["", *exceptions.lines(exception, heading)])
+    methods = [frame for frame in _frames() if exceptions.is_method(frame)]
+    with_source = [frame for frame in methods if frame.find_sal().symtab is not None]
+    for frame in (with_source or methods)[:1]:
+        frame.select()
+
+
+@as_warning()
+def _before_banner() -> None:
+    global _thread_before_instruction, _depth
+    hit = [point for point in _just_hit if point.is_valid()]
+    _just_hit.clear()
+    _thread_before_instruction, _depth = gdb.selected_thread(), None
+    symbols.synchronize()
+    if gdb.selected_thread() is None or not session.has_store():
+        return
+    place = gdb.newest_frame().name()
+    if place == exceptions.THROW_SYMBOL:
+        if not all(point.silent for point in hit):
+            _show_exception("Exception thrown: ")
+    elif place == exceptions.UNHANDLED_SYMBOL or (_is_aborting() and exceptions.is_in_flight()):
+        _show_exception("Unhandled exception: ")
+    elif hit:
+        _select_named_frame(hit)
+
+
+def _is_aborting() -> bool:
+    if not gdb.solib_name(gdb.newest_frame().pc()):
+        return False
+    return int(gdb.convenience_variable("_siginfo")["si_signo"]) == signal.SIGABRT
 
 
 def _on_stop(event: gdb.StopEvent) -> None:
-    global _was_signal
-    _was_signal = isinstance(event, gdb.SignalEvent)
+    global _thread_before_instruction
+    if isinstance(event, gdb.SignalEvent):
+        _thread_before_instruction = None
 
 
-def _on_resume(_event: object) -> None:
-    global _was_signal
-    _was_signal = False
+def _on_modified(point: gdb.Breakpoint) -> None:
+    if point.visible and point.hit_count > _hit_counts.get(point, 0):
+        _just_hit[:] = [*(other for other in _just_hit if other is not point), point]
+    _hit_counts[point] = point.hit_count
 
 
 def install() -> None:
+    command_hooks.before("stop", _before_banner)
     gdb.events.stop.connect(_on_stop)
-    gdb.events.cont.connect(_on_resume)
+    gdb.events.cont.connect(lambda _: _just_hit.clear())
+    gdb.events.breakpoint_modified.connect(_on_modified)
+    gdb.events.breakpoint_deleted.connect(lambda point: _hit_counts.pop(point, None))
+    probe.when_ready(lambda: probe.at_library_symbol(exceptions.UNHANDLED_SYMBOL, lambda: True))

@@ -11,6 +11,7 @@ import _jitlens
 import gdb
 from jitlens import probe, session
 from jitlens.errors import as_warning
+from jitlens.hooks import stubs
 
 _FAULTS = ("SIGSEGV", "SIGFPE")
 _STOP = "stop print pass"
@@ -47,23 +48,18 @@ def _settle(_event: object = None) -> None:
         _handle(name, _PASS if is_watched or not has_process else _STOP)
 
 
-def _is_managed(address: int) -> bool:
-    """Code in no library counts too: the runtime's stubs have no records."""
-    if gdb.solib_name(address) or gdb.current_progspace().block_for_pc(address):
-        return _jitlens.has_code_at(session.target(), address)
-    symbol = gdb.format_address(address)
-    return _jitlens.has_code_at(session.target(), address) or (
-        "<" not in symbol and session.memory().read(address, 1) is not None
-    )
+def _is_managed(address: int | None) -> bool:
+    return address is not None and _jitlens.method_at(session.target(), address) is not None
 
 
 def _becomes_exception(fault: "_jitlens.Fault", handler: int) -> bool:
-    if _is_managed(fault["pc"]):
+    """The runtime's stubs and helpers that may fault have no frame, and managed code calls them."""
+    pc = fault["pc"]
+    if _is_managed(pc) or stubs.stub_name(pc):
         return True
-    # The runtime's helpers that may fault have no frame, and managed code has called them.
-    caller = session.memory().pointer(fault["sp"])
-    in_runtime = gdb.solib_name(fault["pc"]) == gdb.solib_name(handler)
-    return in_runtime and caller is not None and _jitlens.has_code_at(session.target(), caller)
+    is_helper = gdb.solib_name(pc) in (None, gdb.solib_name(handler))
+    memory = session.memory()
+    return is_helper and memory.read(pc, 1) is not None and _is_managed(memory.pointer(fault["sp"]))
 
 
 def _on_fault() -> None:

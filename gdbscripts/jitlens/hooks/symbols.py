@@ -1,53 +1,41 @@
 """Gives GDB, whenever the program stops, the methods that the library has not announced yet."""
 
 import array
-import atexit
-import functools
-import os
 import re
-import shutil
-import tempfile
+from collections.abc import Callable
 
 import _jitlens
 import gdb
-from jitlens import cache, session, stop_hook
+from jitlens import cache, command_hooks, object_files, session
 from jitlens.errors import as_warning
 
 _IN_MEMORY = re.compile(r"<in-memory@(0x[0-9a-f]+)")
 
-# The files that each inferior has loaded, by the object's id. GDB reads them lazily, so they stay.
+# The files that each inferior has loaded, by the object's id.
 _files: dict[int, dict[int, str]] = {}
-
-
-@functools.cache
-def _private_folder() -> str:
-    folder = os.path.realpath(tempfile.mkdtemp(prefix="jitlens-"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
-
-
-def _run_on_file(command: str, path: str) -> None:
-    quoted = re.sub(r"[^\w/.-]", r"\\\g<0>", path)
-    with cache.kept():
-        gdb.execute(f"{command} {quoted}", to_string=True)
-
-
-def _unload(path: str) -> None:
-    if any(objfile.filename == path for objfile in gdb.objfiles()):
-        _run_on_file("remove-symbol-file", path)
-    os.unlink(path)
+_handlers: list[Callable[[], None]] = []
 
 
 def _loaded_files() -> dict[int, str]:
     return _files.setdefault(gdb.selected_inferior().num, {})
 
 
+def address_in_memory(objfile: gdb.Objfile) -> int | None:
+    """That of an object which GDB has read through its JIT interface."""
+    name = _IN_MEMORY.match(objfile.filename or "")
+    return int(name[1], 16) if name else None
+
+
+def when_loaded(handler: Callable[[], None]) -> None:
+    """Calls `handler` at each stop, once GDB has all methods."""
+    _handlers.append(handler)
+
+
 def _drop_stale_objects() -> None:
-    names = (_IN_MEMORY.match(objfile.filename or "") for objfile in gdb.objfiles())
-    held = array.array("Q", (int(name[1], 16) for name in names if name)).tobytes()
+    held = array.array("Q", filter(None, map(address_in_memory, gdb.objfiles()))).tobytes()
     while stale := _jitlens.next_stale_object(session.target(), held):
         if path := _loaded_files().pop(stale, None):
-            _unload(path)
+            object_files.unload(path)
 
 
 @as_warning()
@@ -55,19 +43,18 @@ def _drop_stale_objects() -> None:
 def synchronize() -> None:
     if not session.has_store():
         return
-    _drop_stale_objects()
-    while missing := _jitlens.next_missing_object(session.target()):
-        identity, contents = missing
-        handle, path = tempfile.mkstemp(".o", "methods-", _private_folder())
-        with open(handle, "wb") as file:
-            file.write(contents)
-        _loaded_files()[identity] = path
-        _run_on_file("add-symbol-file", path)
+    with command_hooks.outside_breakpoint_commands():
+        _drop_stale_objects()
+        while missing := _jitlens.next_missing_object(session.target()):
+            identity, contents = missing
+            _loaded_files()[identity] = object_files.load(contents)
+        for handler in _handlers:
+            handler()
 
 
 @as_warning()
 def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
-    if _IN_MEMORY.match(event.new_objfile.filename or "") and session.has_store():
+    if address_in_memory(event.new_objfile) and session.has_store():
         _drop_stale_objects()
     elif session.is_library(event.new_objfile) and not session.is_live():
         synchronize()
@@ -77,10 +64,15 @@ def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
 def _forget(inferior: gdb.Inferior) -> None:
     session.forget(inferior)
     for path in _files.pop(inferior.num, {}).values():
-        _unload(path)
+        object_files.unload(path)
+
+
+def _on_stop(_event: object) -> None:
+    synchronize()
 
 
 def install() -> None:
-    stop_hook.connect(synchronize)
+    # `last_stop` does so before the banner, but `attach` stops before there is a hook.
+    gdb.events.stop.connect(_on_stop)
     gdb.events.new_objfile.connect(_on_new_objfile)
     session.when_process_ends(_forget)

@@ -1,0 +1,66 @@
+"""Runs code before one of GDB's commands, and at a stop before GDB prints where it stopped.
+
+Only `hook-NAME` can do that, and GDB has one for each name. So ours goes in front of the user's
+own, and is put back whenever they have replaced it.
+"""
+
+import contextlib
+import re
+from collections.abc import Callable
+
+import gdb
+from jitlens import cache, session
+
+_DEFINITION = re.compile(r'^User command "(.*)":\n', re.MULTILINE)
+
+_handlers: dict[str, list[Callable[[], None]]] = {}
+_has_resumed = False
+
+
+def run(name: str) -> None:
+    if name == "stop":
+        cache.clear()
+    for handler in _handlers[name]:
+        handler()
+
+
+def outside_breakpoint_commands() -> contextlib.AbstractContextManager[None]:
+    """For `gdb.execute` at a stop: it would go on to run the commands of the breakpoint that the
+    selected thread has hit, before GDB has even shown the stop."""
+    if not any(point.commands for point in gdb.breakpoints()):
+        return contextlib.nullcontext()
+    threads = gdb.selected_inferior().threads()
+    other = next((thread for thread in threads if thread != gdb.selected_thread()), None)
+    return contextlib.nullcontext() if other is None else session.selecting(other)
+
+
+def _put_in_place() -> None:
+    # Asking for one hook by name could fail, and a failed command makes GDB stop waiting for `run`.
+    _, *parts = _DEFINITION.split(gdb.execute("show user", to_string=True))
+    bodies = dict(zip(parts[::2], parts[1::2], strict=True))
+    for name in _handlers:
+        ours = f"python __import__('jitlens').command_hooks.run('{name}')"
+        body = bodies.get(f"hook-{name}", "")
+        if ours not in body:
+            gdb.execute(f"define hook-{name}\n{ours}\n{body.rstrip()}\nend", to_string=True)
+
+
+def _on_resume(_event: object) -> None:
+    global _has_resumed
+    if not _has_resumed:
+        _has_resumed = True
+        _put_in_place()
+
+
+def _on_stop(_event: object) -> None:
+    global _has_resumed
+    _has_resumed = False
+
+
+def before(name: str, handler: Callable[[], None]) -> None:
+    """`name` is a command, or "stop". It holds from the first time that a program resumes."""
+    if not _handlers:
+        gdb.events.cont.connect(_on_resume)
+        gdb.events.stop.connect(_on_stop)
+        gdb.events.exited.connect(_on_stop)
+    _handlers.setdefault(name, []).append(handler)

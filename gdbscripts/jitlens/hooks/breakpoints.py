@@ -1,0 +1,167 @@
+"""Makes GDB's own breakpoints work on methods, under any name that commands take.
+
+The library gets the locations, and announces matching code before it runs. A name that the DWARF
+does not have, such as one without its namespace, becomes a symbol in an object of aliases. GDB then
+does the rest: conditions, counts, commands, and what it tells an editor.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+import _jitlens
+import gdb
+from jitlens import cache, object_files, probe, session, text
+from jitlens.errors import as_warning
+from jitlens.hooks import symbols
+
+_OPTION = re.compile(r"(?:^|\s)-(qualified|source|function|line|label)(?:\s+|$)")
+
+
+@dataclass
+class _Process:
+    awaited: bytes = b""
+    aliases: list[tuple[str, int]] = field(default_factory=list)
+    alias_file: str | None = None
+    anchor_file: str | None = None
+
+
+_processes: dict[int, _Process] = {}
+_locations: dict[gdb.Breakpoint, str] = {}
+_also_awaited: set[str] = set()
+
+
+def _unquoted(part: str) -> str:
+    return part.strip().strip("'\"")
+
+
+def location_of(point: gdb.Breakpoint) -> str | None:
+    """A method or FILE:LINE, from a linespec or an explicit location."""
+    if not point.visible or not point.location or point.location.startswith("*"):
+        return None
+    linespec, *rest = _OPTION.split(point.location)
+    options = {name: _unquoted(value) for name, value in zip(rest[::2], rest[1::2], strict=True)}
+    if "source" in options and "line" in options:
+        return f"{options['source']}:{options['line']}"
+    linespec = options.get("function") or options.get("qualified") or _unquoted(linespec)
+    file, _, last = linespec.rpartition(":")
+    if last.strip().isdecimal() and file:
+        return f"{_unquoted(file)}:{last.strip()}"
+    # A pending breakpoint keeps its condition in its location until GDB 15.
+    return _unquoted(re.split(r"\s+(?:if|thread|-force-condition)\b", linespec)[0]) or None
+
+
+def _tell_library(process: _Process) -> None:
+    awaited = sorted({*_locations.values(), *_also_awaited})
+    encoded = b"".join(location.encode() + b"\0" for location in awaited)
+    if encoded != process.awaited:
+        _jitlens.await_locations(session.target(), encoded)
+        process.awaited = encoded
+
+
+def _load_aliases(process: _Process) -> None:
+    aliases = [
+        (location, address)
+        for location in sorted(set(_locations.values()))
+        for address, display in _jitlens.method_entries(session.target(), location)
+        if display != location
+    ]
+    if aliases == process.aliases:
+        return
+    # The new before the old goes, since other threads may be running through those breakpoints.
+    old_file = process.alias_file
+    process.aliases = aliases
+    process.alias_file = object_files.load(_jitlens.alias_object(aliases)) if aliases else None
+    if old_file:
+        object_files.unload(old_file)
+
+
+def _disable_false_locations() -> None:
+    for point, location in list(_locations.items()):
+        for place in point.locations:
+            is_ours = place.enabled and gdb.selected_inferior().num in place.thread_groups
+            if is_ours and _jitlens.location_depth(session.target(), location, place.address) == 0:
+                place.enabled = False
+
+
+@as_warning()
+def _update() -> None:
+    process = _processes.get(gdb.selected_inferior().num)
+    if process is None:
+        return
+    _tell_library(process)
+    if _locations and process.anchor_file is None:
+        process.anchor_file = object_files.load(_jitlens.anchor_object())
+    if _locations or process.aliases:
+        _load_aliases(process)
+        _disable_false_locations()
+
+
+def await_also(location: str, is_awaited: bool) -> None:
+    """For a location that is no breakpoint's."""
+    (_also_awaited.add if is_awaited else _also_awaited.discard)(location)
+    if process := _processes.get(gdb.selected_inferior().num):
+        _tell_library(process)
+
+
+def _update_everywhere() -> None:
+    for inferior in gdb.inferiors():
+        if inferior.num in _processes and inferior.threads():
+            is_selected = inferior == gdb.selected_inferior()
+            with session.selecting(gdb.selected_thread() if is_selected else inferior.threads()[0]):
+                cache.clear()
+                _update()
+
+
+def _on_created(point: gdb.Breakpoint) -> None:
+    if not (location := location_of(point)):
+        return
+    _locations[point] = location
+    was_pending = point.pending
+    _update_everywhere()
+    if was_pending and not point.pending:
+        places = text.counted(sum(place.enabled for place in point.locations), "location")
+        gdb.write(f"Breakpoint {point.number} is set in managed code ({places}).\n")
+
+
+def depth_at(address: int, point: gdb.Breakpoint) -> int | None:
+    """How many inline levels at `address` lead to what the breakpoint names."""
+    if point not in _locations or not session.has_store():
+        return None
+    return _jitlens.location_depth(session.target(), _locations[point], address)
+
+
+def _on_deleted(point: gdb.Breakpoint) -> None:
+    _locations.pop(point, None)
+
+
+def _on_ready() -> None:
+    _processes.setdefault(gdb.selected_inferior().num, _Process())
+    probe.at_library_symbol("jitlens_on_match", _update)
+    _update()
+
+
+@as_warning()
+def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
+    if _locations and symbols.address_in_memory(event.new_objfile) and session.has_store():
+        _disable_false_locations()
+
+
+@as_warning()
+def _on_process_end(inferior: gdb.Inferior) -> None:
+    process = _processes.pop(inferior.num, _Process())
+    for path in filter(None, (process.anchor_file, process.alias_file)):
+        object_files.unload(path)
+
+
+def install() -> None:
+    # Managed code never exists yet when a program starts, so GDB's question has only one answer.
+    if gdb.parameter("breakpoint pending") is None:
+        gdb.execute("set breakpoint pending on")
+    for point in gdb.breakpoints():
+        _on_created(point)
+    gdb.events.breakpoint_created.connect(_on_created)
+    gdb.events.breakpoint_deleted.connect(_on_deleted)
+    gdb.events.new_objfile.connect(_on_new_objfile)
+    probe.when_ready(_on_ready)
+    session.when_process_ends(_on_process_end)  # before any other symbols go: see the anchor
+    symbols.when_loaded(_update)

@@ -1,0 +1,77 @@
+"""Lets `step` enter methods, compiled or not, and `step` and `next` follow exceptions.
+
+GDB steps over a call into code without lines, and each managed call starts in a stub. So for the
+length of one step, probes wait wherever the thread may turn up.
+"""
+
+import array
+import itertools
+from dataclasses import dataclass, field
+
+import _jitlens
+import gdb
+from jitlens import command_hooks, probe, session, stack
+from jitlens.errors import as_warning
+from jitlens.hooks import breakpoints
+
+_ANY_SOURCE = ":0"  # LOCATION_ANY_SOURCE
+_HANDLER_SEARCH_LIMIT = 100  # frames
+
+
+@dataclass
+class _Step:
+    thread: gdb.InferiorThread
+    addresses: bytes
+    enters_calls: bool
+    probes: dict[int, probe.Probe] = field(default_factory=dict)
+
+    def has_arrived(self) -> bool:
+        return bool(gdb.selected_thread() == self.thread)
+
+    def place_probes(self) -> None:
+        destinations = _jitlens.step_destinations(
+            session.target(), self.addresses, self.enters_calls
+        )
+        for address in set(destinations) - self.probes.keys():
+            self.probes[address] = probe.Probe(address, self.has_arrived)
+
+
+_step: _Step | None = None
+
+
+@as_warning()
+def _finish(_event: object = None) -> None:
+    global _step
+    if _step is None:
+        return
+    step, _step = _step, None
+    for each in step.probes.values():
+        each.remove()
+    breakpoints.await_also(_ANY_SOURCE, False)
+
+
+@as_warning()
+def _start(enters_calls: bool) -> None:
+    global _step
+    _finish()
+    thread = gdb.selected_thread()
+    if thread is None or thread.is_running() or not session.is_live() or not session.has_store():
+        return
+    frames = list(itertools.islice(stack.physical_frames(), _HANDLER_SEARCH_LIMIT))
+    addresses = (frame.levels[0].pc() - (not frame.is_interrupted) for frame in frames)
+    _step = _Step(thread, array.array("Q", addresses).tobytes(), enters_calls)
+    _step.place_probes()
+    breakpoints.await_also(_ANY_SOURCE, True)
+
+
+def _on_new_code() -> None:
+    if _step is not None:
+        _step.place_probes()
+
+
+def install() -> None:
+    command_hooks.before("step", lambda: _start(enters_calls=True))
+    command_hooks.before("next", lambda: _start(enters_calls=False))
+    probe.when_ready(lambda: probe.at_library_symbol("jitlens_on_match", _on_new_code))
+    gdb.events.stop.connect(_finish)
+    gdb.events.exited.connect(_finish)

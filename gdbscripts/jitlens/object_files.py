@@ -1,0 +1,39 @@
+"""ELF objects that the plugin makes and GDB loads. GDB reads them lazily, so the files stay."""
+
+import atexit
+import functools
+import os
+import re
+import shutil
+import tempfile
+
+import gdb
+from jitlens import cache
+
+
+@functools.cache
+def _private_folder() -> str:
+    folder = os.path.realpath(tempfile.mkdtemp(prefix="jitlens-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+def _run_on_file(command: str, path: str) -> None:
+    quoted = re.sub(r"[^\w/.-]", r"\\\g<0>", path)
+    with cache.kept():
+        gdb.execute(f"{command} {quoted}", to_string=True)
+
+
+def load(contents: bytes) -> str:
+    """Into the selected inferior. Returns the path to unload."""
+    handle, path = tempfile.mkstemp(".o", dir=_private_folder())
+    with open(handle, "wb") as file:
+        file.write(contents)
+    _run_on_file("add-symbol-file", path)
+    return path
+
+
+def unload(path: str) -> None:
+    if any(objfile.filename == path for objfile in gdb.objfiles()):
+        _run_on_file("remove-symbol-file", path)
+    os.unlink(path)

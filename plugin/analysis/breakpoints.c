@@ -1,0 +1,108 @@
+#include "plugin/analysis/breakpoints.h"
+
+#include "jit/agent/patterns.h"
+#include "jit/record/pattern.h"
+
+#define NO_OFFSET UINT32_MAX
+
+uint64_t record_entry(const struct record *record)
+{
+    for (uint32_t index = 0; index < record->span_count; index++) {
+        if (record->spans[index].kind != SPAN_PROLOGUE)
+            return record->code_start + record->spans[index].offset;
+    }
+    return record->code_start;
+}
+
+static uint32_t depth_of(const struct record *record, uint32_t node)
+{
+    uint32_t depth = 1;
+    for (; node != 0; node = record->nodes[node].call_site.node)
+        depth++;
+    return depth;
+}
+
+static bool is_named(const char *pattern, const struct method *method)
+{
+    return !(method->flags & METHOD_STUB) && pattern_matches(pattern, method);
+}
+
+// The lowest offset of each node's code, that of its own inlinees included.
+static uint32_t *first_offsets(const struct record *record, struct arena *arena)
+{
+    uint32_t *offsets = ARENA_NEW(arena, uint32_t, record->node_count);
+    memset(offsets, UINT8_MAX, record->node_count * sizeof(*offsets));
+    for (uint32_t index = 0; index < record->span_count; index++) {
+        uint32_t node = record->spans[index].shown.node;
+        for (; node != 0 && offsets[node] == NO_OFFSET; node = record->nodes[node].call_site.node)
+            offsets[node] = record->spans[index].offset;
+    }
+    offsets[0] = record->tier == TIER_OSR ? NO_OFFSET : record_entry(record) - record->code_start;
+    return offsets;
+}
+
+struct entry_search {
+    struct target *target;
+    const char *pattern;
+    struct arena *arena;
+    entry_list *entries;
+};
+
+static void add_entries(const struct entry_search *search, const struct record *record)
+{
+    const uint32_t *offsets = first_offsets(record, search->arena);
+    for (uint32_t node = 0; node < record->node_count; node++) {
+        const struct method *method = record->nodes[node].method;
+        if (offsets[node] != NO_OFFSET && is_named(search->pattern, method))
+            *ARRAY_PUSH(search->arena, search->entries) =
+                (struct entry){record->code_start + offsets[node], method, depth_of(record, node)};
+    }
+}
+
+static struct error *find_entries(void *context)
+{
+    const struct entry_search *search = context;
+    struct method_list all;
+    TRY(target_methods(search->target, &all));
+    ARRAY(const struct method *) named = {0};
+    for (uint32_t index = 0; index < all.count; index++) {
+        if (is_named(search->pattern, all.items[index]))
+            *ARRAY_PUSH(search->arena, &named) = all.items[index];
+    }
+    if (!named.count)
+        return NULL;
+    struct code_list codes;
+    TRY(target_codes_naming(search->target, (struct method_list){named.items, named.count},
+                            search->arena, &codes));
+    for (uint32_t index = 0; index < codes.count; index++) {
+        const struct record *record = target_record(search->target, codes.items[index]);
+        if (record)
+            add_entries(search, record);
+    }
+    return NULL;
+}
+
+struct error *entries_find(struct target *target, const char *pattern, struct arena *arena,
+                           entry_list *entries)
+{
+    return arena_guard(arena, find_entries,
+                       &(struct entry_search){target, pattern, arena, entries});
+}
+
+uint32_t location_depth_at(const struct record *record, const char *location, uint64_t address)
+{
+    const struct span *span = record_span_at(record, (uint32_t)(address - record->code_start));
+    struct place place = span ? span->shown : (struct place){0};
+    if (location_is_line(location)) {
+        for (; place.node != NO_NODE; place = record->nodes[place.node].call_site) {
+            if (location_holds_place(location, record, place))
+                return depth_of(record, place.node);
+        }
+        return 0;
+    }
+    for (uint32_t node = place.node; node != 0; node = record->nodes[node].call_site.node) {
+        if (pattern_matches(location, record->nodes[node].method))
+            return depth_of(record, node);
+    }
+    return record->tier != TIER_OSR;
+}

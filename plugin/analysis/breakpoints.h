@@ -1,0 +1,25 @@
+// Where in compiled code a breakpoint belongs. Locations are those of jit/agent/patterns.h.
+#pragma once
+
+#include "plugin/target/target.h"
+
+// Where one call of a method begins: past the prologue, or at the start of an inlined copy.
+struct entry {
+    uint64_t address;
+    const struct method *method;
+    uint32_t depth; // of the inline chain, with the root as 1
+};
+
+typedef ARRAY(struct entry) entry_list;
+
+// Adds the entries of the methods that `pattern` names.
+struct error *entries_find(struct target *target, const char *pattern, struct arena *arena,
+                           entry_list *entries);
+
+// How many levels of the inline chain at `address` lead to `location`. Zero if a stop there would
+// be false: GDB slides a line into the next method, and takes code that is entered in mid-loop for
+// the start of a call.
+uint32_t location_depth_at(const struct record *record, const char *location, uint64_t address);
+
+// The address of a method's first statement, or of the first instruction if it has none.
+uint64_t record_entry(const struct record *record);

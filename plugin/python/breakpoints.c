@@ -1,0 +1,85 @@
+#include "plugin/python/binding.h"
+
+#include "jit/agent/patterns.h"
+#include "plugin/analysis/breakpoint_objects.h"
+#include "plugin/analysis/stepping.h"
+
+BINDING(await_locations)
+{
+    const char *locations;
+    Py_ssize_t size;
+    TRY(call_parse_with_target(call, "y#", &locations, &size));
+    return target_set_patterns(call->target, (struct bytes){(const uint8_t *)locations, size});
+}
+
+BINDING(method_entries)
+{
+    const char *location;
+    TRY(call_parse_with_target(call, "s", &location));
+    entry_list entries = {0};
+    if (!location_is_line(location))
+        TRY(entries_find(call->target, location, &call->arena, &entries));
+    json_begin_array(&call->result, NULL);
+    for (uint32_t index = 0; index < entries.count; index++) {
+        json_begin_array(&call->result, NULL);
+        json_unsigned(&call->result, NULL, entries.items[index].address);
+        json_string(&call->result, NULL, entries.items[index].method->display);
+        json_end_array(&call->result);
+    }
+    json_end_array(&call->result);
+    return NULL;
+}
+
+BINDING(location_depth)
+{
+    const char *location;
+    unsigned long long address;
+    TRY(call_parse_with_target(call, "sK", &location, &address));
+    const struct record *record = target_record_at(call->target, address);
+    if (record)
+        json_unsigned(&call->result, NULL, location_depth_at(record, location, address));
+    return NULL;
+}
+
+BINDING(alias_object)
+{
+    PyObject *list;
+    TRY(call_parse(call, "O!", &PyList_Type, &list));
+    Py_ssize_t count = PyList_Size(list);
+    struct alias *aliases = ARENA_NEW(&call->arena, struct alias, count + 1);
+    if (!aliases)
+        return &error_no_memory;
+    for (Py_ssize_t index = 0; index < count; index++) {
+        struct alias *alias = &aliases[index];
+        if (!PyArg_ParseTuple(PyList_GetItem(list, index), "sK", &alias->name, &alias->address))
+            return call_failed_in_python();
+    }
+    struct bytes object;
+    TRY(alias_object_write(&call->arena, aliases, count, &object));
+    call->object = PyBytes_FromStringAndSize((const char *)object.data, (Py_ssize_t)object.size);
+    return NULL;
+}
+
+BINDING(anchor_object)
+{
+    struct bytes object;
+    TRY(anchor_object_write(&call->arena, &object));
+    call->object = PyBytes_FromStringAndSize((const char *)object.data, (Py_ssize_t)object.size);
+    return NULL;
+}
+
+BINDING(step_destinations)
+{
+    const char *addresses;
+    Py_ssize_t size;
+    int enters_calls;
+    TRY(call_parse_with_target(call, "y#p", &addresses, &size, &enters_calls));
+    struct step step = {(const uint64_t *)addresses, size / sizeof(uint64_t), enters_calls};
+    address_list destinations = {0};
+    TRY(step_destinations(call->target, &step, &call->arena, &destinations));
+    json_begin_array(&call->result, NULL);
+    for (uint32_t index = 0; index < destinations.count; index++)
+        json_unsigned(&call->result, NULL, destinations.items[index]);
+    json_end_array(&call->result);
+    return NULL;
+}
