@@ -143,18 +143,14 @@ static void add_node(struct replay *replay, struct trace_import *import, struct 
     add_stops(replay, import, facts, node);
 }
 
-// The JIT judged these calls while it read an inlinee that it then gave up on.
-static void add_abandoned_decisions(struct replay *replay, struct trace_import *import,
-                                    struct place site)
+// The JIT judged these calls while it read an inlinee that it then gave up on: they are in no node.
+static void add_abandoned_decisions(struct replay *replay, const struct trace_import *import)
 {
-    if (!import->verdicts.count)
-        return;
-    trace_place_tokens(replay->naming->trace, import);
     for (uint32_t index = 0; index < import->verdicts.count; index++) {
         const struct trace_verdict *verdict = &import->verdicts.items[index];
-        if (is_candidacy(verdict))
-            continue;
-        inline_history_decide(replay->naming, replay->history, verdict, site);
+        if (!is_candidacy(verdict))
+            inline_history_decide(replay->naming, replay->history, verdict,
+                                  inline_history_place(replay->history, NO_NODE, NO_IL_OFFSET));
     }
 }
 
@@ -195,7 +191,7 @@ static void replay_attempt(struct replay *replay, struct trace_import *attempt)
     if (inlined)
         add_node(replay, attempt, site, stop);
     else
-        add_abandoned_decisions(replay, attempt, site);
+        add_abandoned_decisions(replay, attempt);
 }
 
 // The walk cannot have passed a candidate without an attempt.
@@ -247,7 +243,8 @@ static bool is_uncertain(const struct stop *origin)
     return false;
 }
 
-// The runtime's tree numbers its nodes in the order of their attempts, as we do.
+// The runtime's tree numbers its nodes in the order of their attempts, as we do. On .NET 8 a failed
+// attempt cuts its list of siblings short, which leaves some parents unknown.
 static struct error *read_parents(struct replay *replay, const struct trace *trace)
 {
     uint32_t count = 1;
@@ -258,9 +255,10 @@ static struct error *read_parents(struct replay *replay, const struct trace *tra
         return error_create("the JIT's inline tree has %u nodes, but it reported %u",
                             trace->tree_size, count);
     uint32_t *parents = ARENA_NEW(replay->arena, uint32_t, count);
+    memset(parents, 0xff, count * sizeof(*parents));
     for (uint32_t node = 0; node < count; node++) {
         for (uint32_t child = trace->tree[node].child;
-             child > node && child < count && !parents[child]; child = trace->tree[child].sibling)
+             child > node && child < count && parents[child] == NO_NODE; child = trace->tree[child].sibling)
             parents[child] = node;
     }
     replay->parents = parents;

@@ -233,7 +233,7 @@ void trace_finish(struct trace *trace, struct bytes code)
     keep_il(trace, &trace->root);
     for (uint32_t index = 0; index < trace->walk.count; index++) {
         struct trace_import *attempt = trace->walk.items[index].attempt;
-        if (attempt && (attempt->verdict.result == JIT_INLINED || attempt->tokens.count))
+        if (attempt && attempt->verdict.result == JIT_INLINED)
             keep_il(trace, attempt);
     }
 }

@@ -52,11 +52,6 @@ static uint32_t *index_tokens(struct arena *arena, struct trace_import *import)
     return users;
 }
 
-void trace_place_tokens(struct trace *trace, struct trace_import *import)
-{
-    index_tokens(&trace->arena, import);
-}
-
 static void name_call(struct naming *naming, uintptr_t callee, struct token_fact *fact)
 {
     struct trace *trace = naming->trace;

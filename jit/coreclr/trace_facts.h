@@ -20,7 +20,5 @@ struct import_facts {
     uint32_t count;
 };
 
-// Gives an IL offset to each token that has none: that of its first use that no other has claimed.
-void trace_place_tokens(struct trace *trace, struct trace_import *import);
-
+// Also gives an IL offset to each token that has none: that of its first unclaimed use.
 struct import_facts trace_facts(struct naming *naming, struct trace_import *import);
