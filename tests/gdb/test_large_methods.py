@@ -1,6 +1,6 @@
 import pytest
 
-from acceptance.large_methods import FIRST_STATEMENT_LINE, SHAPES, program
+from support.large_methods import FIRST_STATEMENT_LINE, SHAPES, program
 from support.lens import own_frames
 
 

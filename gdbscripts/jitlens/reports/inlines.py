@@ -18,8 +18,7 @@ def _stops() -> Iterator[None]:
     signals: list[str] = []
     gdb.events.stop.connect(lambda event: signals.append(getattr(event, "stop_signal", "")))
     gdb.execute(f"handle {_HARMLESS_SIGNALS} nostop noprint pass")
-    with gdb.with_parameter("breakpoint pending", True):
-        gdb.Breakpoint("_exit", internal=True)
+    gdb.Breakpoint("_exit", internal=True)
     gdb.execute("run")
     while gdb.selected_inferior().pid:
         if session.has_store():
