@@ -22,9 +22,9 @@ RICH_DEBUG_INFO_KEYWORD = 0x40000
 METHOD_LOADED = 143
 RICH_DEBUG_INFO = 189
 OUTCOMES = {185: "inlined", 192: "refused", 188: "tail-called", 191: "tail-call-refused"}
-RICH_HEADER = struct.Struct("<2xQ16xI4x")  # the method, and the number of the chunk
-NODE = struct.Struct("<QIII")  # method, IL offset, first child, next sibling
-CHUNK_NUMBER_MASK = 0x7FFFFFFF
+RICH_HEADER = struct.Struct("<2xQ24x")  # the method that this chunk is about
+COUNTS = struct.Struct("<II")  # of nodes and of mappings
+NODE = struct.Struct("<QI8x")  # method, IL offset
 
 QUESTIONS = [
     "jit why get_Count",
@@ -41,76 +41,92 @@ LEAST_PLACED = 0.99
 class Comparison:
     counted: Counter  # outcomes, by the runtime
     reported: Counter
+    untraced: int  # made after the runtime closed its trace, on its way out
     placed: int  # with a caller and an IL offset
     copies: int  # inlined calls in the runtime's trees
-    copies_agreeing: int  # with the same IL offsets all the way from the root, and the same callee
+    copies_agreeing: int  # that we report with the same IL offset and callee
     unexplained: set
 
     def text(self, has_offsets):
         total = self.reported.total()
         lines = [f"  {name}: {self.reported[name]} of {self.counted[name]}" for name in self.counted]
+        lines.append(f"  made after the trace closed: {self.untraced}")
         lines.append(f"  with a caller and an IL offset: {self.placed / total:.3%} of {total}")
         if has_offsets:
             lines.append(f"  at the runtime's own offsets: {self.copies_agreeing} of {self.copies}")
         return "\n".join([*lines, f"  reasons with no explanation: {sorted(self.unexplained)}"])
 
 
-def runtime_copies(data):
-    """Each inlinee of a rich debug info, as the IL offsets that lead to it, and its handle."""
-    pending = [((), NODE.unpack_from(data, 8)[2])]
-    while pending:
-        path, node = pending.pop()
-        if node:
-            handle, offset, child, sibling = NODE.unpack_from(data, 8 + node * NODE.size)
-            yield (*path, offset), handle
-            pending += [(path, sibling), ((*path, offset), child)]
+@dataclass
+class Events:
+    """What the trace says of the methods that were compiled while it was open."""
+
+    outcomes: Counter
+    copies: dict  # by the code's address: the handle and the IL offset of each inlinee
 
 
-def reported_copies(report):
-    by_address = defaultdict(lambda: defaultdict(list))
-    path = []
-    for decision in report["decisions"]:
-        if decision["outcome"] == "inlined":
-            path[decision["depth"] :] = [decision["il_offset"]]
-            address = report["versions"][decision["version"]]["address"]
-            by_address[address][tuple(path)].append(decision["callee"])
-    return by_address
+def read_events(trace):
+    outcomes, pending, addresses, trees = Counter(), defaultdict(Counter), {}, {}
+    for provider, event, thread, payload in read_trace(trace):
+        if provider == PUBLIC and event in OUTCOMES:
+            pending[thread][OUTCOMES[event]] += 1
+        elif provider == PUBLIC and event == METHOD_LOADED:
+            outcomes += pending.pop(thread, Counter())
+            method, address = struct.unpack_from("<Q8xQ", payload)
+            addresses[method] = address
+            trees.setdefault(address, b"")
+        elif provider == PRIVATE and event == RICH_DEBUG_INFO:
+            (method,) = RICH_HEADER.unpack_from(payload)
+            trees[addresses[method]] += payload[RICH_HEADER.size :]
+    return Events(outcomes, {address: inlinees(tree) for address, tree in trees.items()})
+
+
+def inlinees(tree):
+    count = COUNTS.unpack_from(tree)[0] if tree else 0
+    return [NODE.unpack_from(tree, COUNTS.size + node * NODE.size) for node in range(1, count)]
+
+
+def count_agreeing(copies, inlined):
+    """Pairs inlinees by offset. An offset that is alone in its method also names its handle."""
+    names, agreeing = {}, 0
+    for address, nodes in copies.items():
+        callees = defaultdict(list)
+        for decision in inlined[address]:
+            callees[decision["il_offset"]].append(decision["callee"])
+        for handle, offset in nodes:
+            if len(set(callees[offset])) == 1:
+                names.setdefault(handle, callees[offset][0])
+        for handle, offset in sorted(nodes, key=lambda node: node[0] not in names):
+            choices = [each for each in callees[offset] if each == names.get(handle, each)]
+            if choices:
+                callees[offset].remove(choices[0])
+                agreeing += 1
+    return agreeing
 
 
 def compare(lens, command):
     trace, output = lens.folder / "events.nettrace", lens.folder / "decisions.json"
     providers = f"{PUBLIC}:{JIT_KEYWORDS:#x}:5,{PRIVATE}:{RICH_DEBUG_INFO_KEYWORD:#x}:5"
-    lens.jitlens("inlines", "--all", "--json", "-o", output, "--", *command, env=tracing(trace, providers))
-    report = json.loads(output.read_text())
+    options = ["--all", "--json", "-o", output]
+    lens.jitlens("inlines", *options, "--", *command, env=tracing(trace, providers))
+    report, events = json.loads(output.read_text()), read_events(trace)
 
-    counted, addresses, trees = Counter(), {}, {}
-    for provider, event, payload in read_trace(trace):
-        if provider == PUBLIC and event in OUTCOMES:
-            counted[OUTCOMES[event]] += 1
-        elif provider == PUBLIC and event == METHOD_LOADED:
-            method, address = struct.unpack_from("<Q8xQ", payload)
-            addresses[method] = address
-        elif provider == PRIVATE and event == RICH_DEBUG_INFO:
-            method, chunk = RICH_HEADER.unpack_from(payload)
-            earlier = trees[method] if chunk & CHUNK_NUMBER_MASK else b""
-            trees[method] = earlier + payload[RICH_HEADER.size :]
-
-    ours, names, copies, agreeing = reported_copies(report), {}, 0, 0
-    for method, data in trees.items():
-        for path, handle in runtime_copies(data):
-            callees = ours[addresses[method]][path]
-            copies += 1
-            if len(callees) == 1:
-                names.setdefault(handle, callees[0])
-            agreeing += bool(callees) and names.get(handle, callees[0]) in callees
-
-    rows = report["decisions"] + report["refused_tail_calls"]
+    rows, inlined, untraced = [], defaultdict(list), 0
+    for row in report["decisions"] + report["refused_tail_calls"]:
+        address = report["versions"][row["version"]]["address"]
+        if address not in events.copies:
+            untraced += 1
+            continue
+        rows.append(row)
+        if row["outcome"] == "inlined":
+            inlined[address].append(row)
     return Comparison(
-        counted,
+        events.outcomes,
         Counter(row["outcome"] for row in rows),
+        untraced,
         sum(row["caller"] is not None and row["il_offset"] is not None for row in rows),
-        copies,
-        agreeing,
+        sum(map(len, events.copies.values())),
+        count_agreeing(events.copies, inlined),
         {row["reason"] for row in rows if row["outcome"] != "inlined" and not row["explanation"]},
     )
 

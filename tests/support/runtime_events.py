@@ -28,6 +28,7 @@ _HAS_SIZE = 128
 class Event(NamedTuple):
     provider: str
     id: int
+    thread: int
     payload: bytes
 
 
@@ -57,7 +58,7 @@ def _blocks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
         at += size + 1
 
 
-def _payloads(block: bytes) -> Iterator[tuple[int, bytes]]:
+def _payloads(block: bytes) -> Iterator[tuple[int, int, bytes]]:
     (at,) = struct.unpack_from("<H", block)
 
     def number() -> int:
@@ -69,19 +70,23 @@ def _payloads(block: bytes) -> Iterator[tuple[int, bytes]]:
             if block[at - 1] < 0x80:
                 return value
 
-    metadata_id = size = 0
+    metadata_id = thread = size = 0
     while at < len(block):
         flags = block[at]
         at += 1
         if flags & _HAS_METADATA_ID:
             metadata_id = number()
-        skipped = 3 * bool(flags & _HAS_SEQUENCE) + (flags & (_HAS_THREAD | _HAS_STACK)).bit_count()
-        for _ in range(skipped + 1):  # the time is always there
+        if flags & _HAS_SEQUENCE:
+            _sequence, _capturing_thread, _processor = number(), number(), number()
+        if flags & _HAS_THREAD:
+            thread = number()
+        if flags & _HAS_STACK:
             number()
+        number()  # the time
         at += _ACTIVITY_ID_SIZE * (flags & _HAS_ACTIVITY_IDS).bit_count()
         if flags & _HAS_SIZE:
             size = number()
-        yield metadata_id, block[at : at + size]
+        yield metadata_id, thread, block[at : at + size]
         at += size
 
 
@@ -89,10 +94,10 @@ def read_trace(path: Path) -> Iterator[Event]:
     kinds: dict[int, tuple[str, int]] = {}
     for name, block in _blocks(path.read_bytes()):
         if name == b"MetadataBlock":
-            for _, payload in _payloads(block):
+            for _, _, payload in _payloads(block):
                 provider = payload[4:].decode("utf-16-le", "replace").partition("\0")[0]
                 metadata_id, event_id = struct.unpack_from(f"<I{2 * len(provider) + 2}xI", payload)
                 kinds[metadata_id] = (provider, event_id)
         elif name == b"EventBlock":
-            for metadata_id, payload in _payloads(block):
-                yield Event(*kinds[metadata_id], payload)
+            for metadata_id, thread, payload in _payloads(block):
+                yield Event(*kinds[metadata_id], thread, payload)
