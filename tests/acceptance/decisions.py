@@ -49,7 +49,9 @@ class Comparison:
 
     def text(self, has_offsets):
         total = self.reported.total()
-        lines = [f"  {name}: {self.reported[name]} of {self.counted[name]}" for name in self.counted]
+        lines = [
+            f"  {name}: {self.reported[name]} of {self.counted[name]}" for name in self.counted
+        ]
         lines.append(f"  made after the trace closed: {self.untraced}")
         lines.append(f"  with a caller and an IL offset: {self.placed / total:.3%} of {total}")
         if has_offsets:
@@ -166,9 +168,13 @@ def page_times(lens, command):
     lens.jitlens("inlines", "--all", "--html", page, "--", *command)
     with chromium() as browser:
         steps = {
-            f"opening the page ({page.stat().st_size >> 20} MB)": lambda: browser.get(page.as_uri()),
+            f"opening the page ({page.stat().st_size >> 20} MB)": lambda: browser.get(
+                page.as_uri()
+            ),
             "a key in its search": lambda: browser.find_element("id", "search").send_keys("e"),
-            "choosing a method": lambda: browser.find_element("css selector", ".method + *").click(),
+            "choosing a method": lambda: browser.find_element(
+                "css selector", ".method + *"
+            ).click(),
         }
         return {name: timeit.timeit(step, number=1) for name, step in steps.items()}
 

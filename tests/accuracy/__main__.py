@@ -52,6 +52,8 @@ def run(batches, lens, mode, show):
     for batch in batches:
         score.add(batch, lens, mode)
     for case in score.graded(*SHOWN[show]):
+        if case.answer is None and score.faults:
+            continue
         print(case.text())
         print(f"    make accuracy SEEDS={case.trial.seed} RUNTIME={lens.runtime.name} MODE={mode}")
     programs = sum(len(batch.seeds) for batch in batches)

@@ -59,3 +59,13 @@ def test_two_runtimes_agree_on_the_truth_even_in_handlers(lens):
     ]
     assert any(event.in_handler for event, _ in pairs)
     assert [event.frames for event, _ in pairs] == [event.frames for _, event in pairs]
+
+
+@pytest.mark.on("coreclr", "mono")
+@pytest.mark.parametrize("mode", MODES)
+def test_generated_stacks_are_right_and_never_confidently_wrong(lens, mode):
+    score = Score()
+    score.add(Batch(SEEDS), lens, mode)
+    assert not score.faults
+    assert not [case.text() for case in score.graded(Grade.WRONG, Grade.UNANSWERED)]
+    assert len(score.graded(Grade.RIGHT)) >= 0.9 * len(score.cases) > 0

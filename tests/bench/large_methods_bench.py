@@ -20,7 +20,9 @@ def added_seconds(bench, built):
 def measure_large_methods(bench):
     for shape, (_, count) in SHAPES.items():
         programs = (program(bench.lens, shape, divisor) for divisor in (count, GROWTH, 1))
-        rounds = bench.interleave(*(partial(added_seconds, bench, each) for each in programs), repeat=3)
+        rounds = bench.interleave(
+            *(partial(added_seconds, bench, each) for each in programs), repeat=3
+        )
         base, small, large = map(statistics.median, rounds)
         yield Figure(f"a method with many {shape}: added CPU", (large - base) * 1000, unit="ms")
         # A linear cost grows by GROWTH, and a quadratic one by its square.

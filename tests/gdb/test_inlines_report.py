@@ -34,7 +34,9 @@ def calls(lens):
 
 
 def outcomes(decisions):
-    return [each["reason"] if each["outcome"] == "refused" else each["outcome"] for each in decisions]
+    return [
+        each["reason"] if each["outcome"] == "refused" else each["outcome"] for each in decisions
+    ]
 
 
 @pytest.mark.on("coreclr")

@@ -5,7 +5,9 @@ from support.lens import own_frames
 
 
 @pytest.mark.on("net10", "mono6.8")
-@pytest.mark.parametrize(("shape", "inlined"), [("instructions", []), ("inlinees", ["Inner", "Outer"])])
+@pytest.mark.parametrize(
+    ("shape", "inlined"), [("instructions", []), ("inlinees", ["Inner", "Outer"])]
+)
 def test_the_stack_is_exact_near_the_end_of_a_huge_method(lens, shape, inlined):
     _, count = SHAPES[shape]
     stop = count - 7

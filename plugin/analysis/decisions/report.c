@@ -131,7 +131,9 @@ static const char *concern(const struct tree_row *row)
     if (decision->callee && (decision->callee->flags & METHOD_AGGRESSIVE_INLINING))
         return "aggressive";
     const struct reason *reason = reason_find(decision->reason);
-    return reason && reason->kind == REASON_BUDGET ? "budget" : NULL;
+    bool is_budget =
+        reason && (reason->kind == REASON_BUDGET || reason->kind == REASON_OF_CALLEE_OR_BUDGET);
+    return is_budget ? "budget" : NULL;
 }
 
 // What only some decisions have is left out of the others, as there may be a million of them.

@@ -33,7 +33,7 @@ void verdicts_want(struct verdicts *verdicts, const struct decision *decision)
     }
 }
 
-// Returns how many of the wanted verdicts are first found in this record.
+// Returns how many of the wanted verdicts this record settles.
 static uint32_t take_verdicts(struct verdicts *verdicts, const struct record *record)
 {
     uint32_t found = 0;
@@ -42,10 +42,14 @@ static uint32_t take_verdicts(struct verdicts *verdicts, const struct record *re
         struct map_entry *entry =
             decision->callee ? map_find(&verdicts->by_callee, decision->callee->id) : NULL;
         struct verdict *verdict = entry ? entry->pointer : NULL;
-        if (verdict && !verdict->reason && is_refusal_of_kind(decision, REASON_OF_CALLEE)) {
-            *verdict = (struct verdict){decision->reason, record->nodes[0].method};
-            found++;
-        }
+        if (!verdict || verdict->is_final)
+            continue;
+        bool is_final = is_refusal_of_kind(decision, REASON_OF_CALLEE);
+        if (is_final || is_refusal_of_kind(decision, REASON_OF_CALLEE_OR_BUDGET))
+            *verdict = (struct verdict){decision->reason, record->nodes[0].method, is_final};
+        else if (verdict->reason && repeats_verdict(decision))
+            verdict->is_final = true;
+        found += verdict->is_final;
     }
     return found;
 }

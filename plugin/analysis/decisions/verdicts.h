@@ -8,6 +8,7 @@
 struct verdict {
     const char *reason; // NULL if no record has it
     const struct method *root;
+    bool is_final; // the search may stop
 };
 
 // Zero it and set `arena`, then call the functions in order, under `arena_guard`.
