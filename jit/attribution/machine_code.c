@@ -7,6 +7,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "jit/attribution/capstone_memory.h"
+
 enum {
     LONGEST_HEAD = 7,
     FORM_SLOT_BITS = 15,
@@ -216,6 +218,8 @@ static void remember_form(const cs_insn *decoded, const struct machine_instructi
 static bool decode_with_capstone(const uint8_t *bytes, size_t size,
                                  struct machine_instruction *instruction)
 {
+    if (!capstone)
+        capstone_reserve_memory();
     if (!capstone && cs_open(CS_ARCH_X86, CS_MODE_64, &capstone) == CS_ERR_OK)
         cs_option(capstone, CS_OPT_DETAIL, CS_OPT_ON);
     if (capstone && !capstone_instruction)

@@ -176,6 +176,8 @@ static char *decode_document_name(const struct metadata *metadata, uint32_t docu
 {
     struct reader parts = reader_at(metadata_blob(metadata, DOCUMENT_NAME, document), 0);
     uint8_t separator = reader_u8(&parts);
+    if (separator == '\\') // built on Windows: GDB finds a file by its name only after a slash
+        separator = '/';
     AUTO_WRITER struct writer name = {0};
     while (reader_remaining(&parts) && name.size < PATH_MAX) {
         struct bytes part = metadata_blob_at(metadata, signature_unsigned(&parts));

@@ -1,5 +1,7 @@
 #include "plugin/python/binding.h"
 
+#include "plugin/analysis/symbol_notes.h"
+
 static void write_tiers(struct json *json, struct code_list codes)
 {
     uint64_t counts[TIER_STUB + 1] = {0};
@@ -39,6 +41,7 @@ BINDING(store_status)
     json_begin_array(json, "notes");
     for (uint32_t index = 0; index < status->note_count; index++)
         json_string(json, NULL, status->notes[index]);
+    TRY(symbol_notes_write(json, call->target));
     json_end_array(json);
     json_end_object(json);
     return NULL;

@@ -173,7 +173,7 @@ static class Oracle
         foreach (var point in symbols.GetMethodDebugInformation(method).GetSequencePoints())
         {
             if (point.Document != document)
-                Output.Write(" in " + symbols.GetString(symbols.GetDocument(document = point.Document).Name));
+                Output.Write(" in " + symbols.GetString(symbols.GetDocument(document = point.Document).Name).Replace('\\', '/'));
             Output.Write($" {point.Offset}:{(point.IsHidden ? 0 : point.StartLine)}");
         }
     }

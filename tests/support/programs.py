@@ -44,13 +44,13 @@ class Program:
         shutil.copytree(self.path.parent, folder, dirs_exist_ok=True)
         return Program(folder / self.path.name, self.runtime, self.sources)
 
-    def add_apphost(self) -> Path:
+    def add_apphost(self, kind: str = "apphost") -> Path:
         """Writes the native launcher that `dotnet publish` would put beside a copy."""
         template = toolchain.sdk_file("packs/Microsoft.NETCore.App.Host.*/*/runtimes/*/native")
         placeholder = hashlib.sha256(b"foobar").hexdigest().encode()
         name = self.path.name.encode().ljust(len(placeholder), b"\0")
         apphost = self.path.with_suffix("")
-        apphost.write_bytes((template / "apphost").read_bytes().replace(placeholder, name))
+        apphost.write_bytes((template / kind).read_bytes().replace(placeholder, name))
         apphost.chmod(0o755)
         return apphost
 

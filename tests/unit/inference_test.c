@@ -48,7 +48,8 @@ static struct record match(struct arena *arena, const struct machine_call *calls
     static uint32_t root_offsets[] = {NO_IL_OFFSET, 11};
     static const struct statement_mark marks[] = {{0, 0}, {10, 10}};
     static const struct import targets[] = {{IMPORT_METHOD, &leaf}, {IMPORT_METHOD, &leaf}};
-    struct call_tree tree = {.nodes.count = 2, .sites = {sites, 2}, .root_offsets = {root_offsets, 2}};
+    struct call_tree tree = {
+        .nodes.count = 2, .sites = {sites, 2}, .root_offsets = {root_offsets, 2}};
     struct matching matching = {arena, &root, &tree, {marks, 2}, {calls, count}, targets, true};
     struct record record = {.code_size = 20};
     CU_ASSERT_FATAL(matching_describe(&matching, &record));

@@ -67,14 +67,15 @@ static const char *const box[] = {"Box`1", NULL};
 
 TEST(parameters_read_as_in_csharp)
 {
-    struct bytes signature =
-        BYTES(0x20, 4, ELEMENT_VOID, ELEMENT_TYPE_PARAMETER, 0, ELEMENT_BYREF, ELEMENT_ARRAY,
-              ELEMENT_R8, 2, 0, 0, ELEMENT_GENERIC_INSTANCE, ELEMENT_CLASS, 1 << 2, 1, ELEMENT_VECTOR,
-              ELEMENT_U1, ELEMENT_FUNCTION_POINTER, 0, 1, ELEMENT_VOID, ELEMENT_POINTER, ELEMENT_CHAR);
+    struct bytes signature = BYTES(
+        0x20, 4, ELEMENT_VOID, ELEMENT_TYPE_PARAMETER, 0, ELEMENT_BYREF, ELEMENT_ARRAY, ELEMENT_R8,
+        2, 0, 0, ELEMENT_GENERIC_INSTANCE, ELEMENT_CLASS, 1 << 2, 1, ELEMENT_VECTOR, ELEMENT_U1,
+        ELEMENT_FUNCTION_POINTER, 0, 1, ELEMENT_VOID, ELEMENT_POINTER, ELEMENT_CHAR);
     AUTO_ARENA struct arena arena = {0};
     struct method method;
     ASSERT_OK(describe(box, "Put", signature, &arena, &method));
-    CU_ASSERT_STRING_EQUAL(method.parameters, "(int, ref double[,], Box<byte[]>, delegate*<char*, void>)");
+    CU_ASSERT_STRING_EQUAL(method.parameters,
+                           "(int, ref double[,], Box<byte[]>, delegate*<char*, void>)");
     CU_ASSERT_STRING_EQUAL(method.type, "Shop.Box`1");
 }
 
@@ -109,7 +110,8 @@ TEST(naming_reports_each_failed_allocation)
 // The examples of ECMA-335, II.23.2.
 TEST(compressed_integers_have_three_widths)
 {
-    struct reader reader = reader_at(BYTES(0x7f, 0x80, 0x80, 0xbf, 0xff, 0xc0, 0, 0x40, 0, 0xff), 0);
+    struct reader reader =
+        reader_at(BYTES(0x7f, 0x80, 0x80, 0xbf, 0xff, 0xc0, 0, 0x40, 0, 0xff), 0);
     CU_ASSERT_EQUAL(signature_unsigned(&reader), 0x7f);
     CU_ASSERT_EQUAL(signature_unsigned(&reader), 0x80);
     CU_ASSERT_EQUAL(signature_unsigned(&reader), 0x3fff);
@@ -129,5 +131,6 @@ TEST(the_runtimes_strings_become_valid_utf8)
 {
     AUTO_ARENA struct arena arena = {0};
     CU_ASSERT_STRING_EQUAL(com_string(&arena, u"Größe 名前 😀"), "Größe 名前 😀");
-    CU_ASSERT_STRING_EQUAL(com_string(&arena, (char16_t[]){0xdc00, 'a', 0xd800, 0}), "\uFFFDa\uFFFD");
+    CU_ASSERT_STRING_EQUAL(com_string(&arena, (char16_t[]){0xdc00, 'a', 0xd800, 0}),
+                           "\uFFFDa\uFFFD");
 }
