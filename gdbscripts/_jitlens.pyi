@@ -59,6 +59,20 @@ def launch_environment(library: str, mode: str, inherited: list[str], /) -> dict
 
 def next_stale_object(target: Target, held_addresses: bytes, /) -> int | None: ...
 def next_missing_object(target: Target, /) -> tuple[int, bytes] | None: ...
+def object_for_stack(target: Target, words: bytes, /) -> bytes | None: ...
+
+# core_file.c
+
+class CoreFile(TypedDict):
+    executable: str | None
+    pid: int | None
+    signal: int | None
+    signal_lwp: int | None
+    maps_library: bool
+    size: int
+    full_size: int
+
+def describe_core(path: bytes, /) -> CoreFile: ...
 
 # methods.c
 

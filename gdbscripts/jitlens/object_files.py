@@ -18,10 +18,17 @@ def _private_folder() -> str:
     return folder
 
 
-def _run_on_file(command: str, path: str) -> None:
+def run_on_file(command: str, path: str) -> None:
     quoted = re.sub(r"[^\w/.-]", r"\\\g<0>", path)
     with cache.kept():
         gdb.execute(f"{command} {quoted}", to_string=True)
+
+
+def plain_name_for(path: str) -> str:
+    """A name that needs no quotes, for the commands whose quoting differs between GDB's versions."""
+    link = os.path.join(tempfile.mkdtemp(dir=_private_folder()), "link")
+    os.symlink(os.path.abspath(path), link)
+    return link
 
 
 def load(contents: bytes) -> str:
@@ -29,11 +36,11 @@ def load(contents: bytes) -> str:
     handle, path = tempfile.mkstemp(".o", dir=_private_folder())
     with open(handle, "wb") as file:
         file.write(contents)
-    _run_on_file("add-symbol-file", path)
+    run_on_file("add-symbol-file", path)
     return path
 
 
 def unload(path: str) -> None:
     if any(objfile.filename == path for objfile in gdb.objfiles()):
-        _run_on_file("remove-symbol-file", path)
+        run_on_file("remove-symbol-file", path)
     os.unlink(path)

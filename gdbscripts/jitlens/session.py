@@ -1,6 +1,7 @@
 """The store of the selected inferior, be that a process or a core."""
 
 import contextlib
+import re
 import struct
 from collections.abc import Callable, Iterator
 
@@ -11,6 +12,7 @@ from jitlens.errors import Error
 
 _STORE_SYMBOL = "jitlens_store"
 _LIBRARY_NAMES = ("libjitlens.so", "libmono-profiler-jitlens.so")
+_CORE_SEGMENT = re.compile(r"(0x[0-9a-f]+)->0x[0-9a-f]+ at 0x[0-9a-f]+: load\d+a? .*HAS_CONTENTS")
 _POINTER = struct.Struct("<Q")
 
 _targets: dict[int, _jitlens.Target] = {}
@@ -66,7 +68,15 @@ def library_symbol(name: str) -> int | None:
 def _find_store() -> int | None:
     symbol = library_symbol(_STORE_SYMBOL)
     address = symbol and memory().pointer(symbol)
-    return address if address and _jitlens.is_store(memory(), address) else None
+    if address and _jitlens.is_store(memory(), address):
+        return address
+    if is_live():
+        return None
+    # A core may lack the library's globals, or the library's file may be gone.
+    with gdb.with_parameter("width", 0):
+        segments = _CORE_SEGMENT.findall(gdb.execute("maint info sections", to_string=True))
+    starts = (int(start, 16) for start in segments)
+    return next((start for start in starts if _jitlens.is_store(memory(), start)), None)
 
 
 @cache.until_resume
@@ -81,6 +91,11 @@ def _current_target() -> _jitlens.Target | None:
         _targets[inferior.num] = _jitlens.open_target(memory(), address, is_live())
     _jitlens.refresh_target(_targets[inferior.num])
     return _targets[inferior.num]
+
+
+def has_opened_store() -> bool:
+    """Reads nothing, so that an unwinder may ask."""
+    return gdb.selected_inferior().num in _targets
 
 
 def has_store() -> bool:

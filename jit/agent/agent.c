@@ -9,6 +9,7 @@
 
 #include "jit/agent/chunks.h"
 #include "jit/agent/sampler.h"
+#include "jit/base/map.h"
 #include "jit/record/encoding.h"
 
 // STORE_SYMBOL. NULL if there was no memory for it, and then nothing is recorded.
@@ -16,6 +17,8 @@ __attribute__((used)) struct store_header *jitlens_store;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool is_abandoned;
+static bool drops_repeats;
+static struct map roots_by_address; // of the records since `drops_repeats` was set
 
 // Nothing waits for the lock before a fork: the runtime forks from its crash handler, perhaps on
 // the very thread that holds it. A child that finds it held keeps the store as it is.
@@ -80,11 +83,30 @@ void agent_start(const char *runtime, const char *version)
     error_destroy(error);
 }
 
+void agent_drop_repeats(bool is_wanted)
+{
+    AUTO_UNLOCK struct store_header *store = lock();
+    drops_repeats = is_wanted;
+    if (store)
+        map_deinit(&roots_by_address);
+}
+
+static bool is_repeat(const struct record *record)
+{
+    struct map_entry *entry =
+        drops_repeats ? map_insert(&roots_by_address, record->code_start) : NULL;
+    if (!entry)
+        return false;
+    uint64_t before = entry->value;
+    entry->value = record->nodes[0].method->id;
+    return before == entry->value;
+}
+
 static struct error *publish(const struct record *record)
 {
     TRY(record_check(record));
     AUTO_UNLOCK struct store_header *store = lock();
-    if (store) {
+    if (store && !is_repeat(record)) {
         TRY(chunks_add(store, record));
         store->counts.published++;
     }

@@ -11,6 +11,10 @@ void agent_start(const char *runtime, const char *version);
 // Copies the record into the store. Call it before the code first runs.
 void agent_publish(const struct record *record);
 
+// While this is on, a second record of one method at one address is ignored. For a late attach,
+// which lists the existing code while the JIT goes on.
+void agent_drop_repeats(bool is_wanted);
+
 // The runtime is about to free the code of these records: those whose root is this method, or
 // belongs to this module.
 void agent_withdraw_method(const struct method *method);

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void close_indirect(const int *descriptor)
+void close_indirect(const int *descriptor)
 {
     if (*descriptor >= 0)
         close(*descriptor);
@@ -31,7 +31,7 @@ static struct error *open_regular(const char *path, int *descriptor, size_t *siz
 
 struct error *file_read(const char *path, size_t size_limit, struct writer *content)
 {
-    __attribute__((cleanup(close_indirect))) int descriptor = -1;
+    AUTO_CLOSE int descriptor = -1;
     size_t remaining = 0;
     TRY(open_regular(path, &descriptor, &remaining));
     if (remaining > size_limit)
@@ -52,7 +52,7 @@ struct error *file_read(const char *path, size_t size_limit, struct writer *cont
 struct error *file_map(const char *path, struct bytes *content)
 {
     *content = (struct bytes){0};
-    __attribute__((cleanup(close_indirect))) int descriptor = -1;
+    AUTO_CLOSE int descriptor = -1;
     size_t size = 0;
     TRY(open_regular(path, &descriptor, &size));
     void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : NULL;

@@ -11,3 +11,7 @@ struct error *file_read(const char *path, size_t size_limit, struct writer *cont
 // so this is not for the debugged process.
 struct error *file_map(const char *path, struct bytes *content);
 void file_unmap(struct bytes *content);
+
+// For a descriptor, which is negative while there is none.
+void close_indirect(const int *descriptor);
+#define AUTO_CLOSE __attribute__((cleanup(close_indirect)))

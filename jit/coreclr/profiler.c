@@ -9,8 +9,10 @@
 #include "jit/base/memory.h"
 #include "jit/coreclr/compilation.h"
 #include "jit/coreclr/exceptions.h"
+#include "jit/coreclr/late_attach.h"
 #include "jit/coreclr/methods.h"
 #include "jit/coreclr/precompiled.h"
+#include "jit/coreclr/profiler_class.h"
 #include "jit/coreclr/runtime.h"
 
 #define NO_INTERFACE ((hresult)0x80004002)
@@ -35,9 +37,12 @@ enum {
     CALLBACK_EXCEPTION_UNWIND_FINALLY_ENTER = 64,
     CALLBACK_EXCEPTION_CATCHER_ENTER = 66,
     CALLBACK_EXCEPTION_CATCHER_LEAVE = 67,
+    CALLBACK_INITIALIZE_FOR_ATTACH = 80,
+    CALLBACK_PROFILER_ATTACH_COMPLETE = 81,
     CALLBACK_REJIT_COMPILATION_FINISHED = 85,
     CALLBACK_DYNAMIC_METHOD_JIT_COMPILATION_FINISHED = 93,
     CALLBACK_DYNAMIC_METHOD_UNLOADED = 94,
+    CALLBACK_EVENT_PIPE_EVENT_DELIVERED = 95,
     CALLBACK_LOAD_AS_NOTIFICATION_ONLY = 97,
     CALLBACK_COUNT,
 };
@@ -51,11 +56,8 @@ enum {
     DISABLE_INLINING = 0x200000,
     DISABLE_OPTIMIZATIONS = 0x400000,
     HIGH_MONITOR_DYNAMIC_FUNCTION_UNLOADS = 0x4,
+    HIGH_MONITOR_EVENT_PIPE = 0x80,
 };
-
-static const struct guid profiler_class = {
-    0x6a69746c, 0x656e, 0x4073, {0x80, 0x00, 0x6a, 0x69, 0x74, 0x6c, 0x65, 0x6e}};
-static const char profiler_class_text[] = "6A69746C-656E-4073-8000-6A69746C656E";
 
 static const struct guid info_3_interface = {
     0xb555ed4f, 0x452a, 0x4e54, {0x8b, 0x39, 0xb5, 0x36, 0x0b, 0xad, 0x32, 0xa0}};
@@ -114,18 +116,14 @@ static bool start(void *unknown)
     return false;
 }
 
-static hresult initialize(void *self, void *unknown)
+static hresult subscribe(void *unknown, uint32_t events, uint32_t high_events)
 {
-    (void)self;
     // A second request would come from the library being named both as the profiler and beside it.
     if (coreclr_runtime.info || !start(unknown))
         return CANCEL_ACTIVATION;
-    uint32_t events = MONITOR_MODULE_LOADS | MONITOR_JIT_COMPILATION | MONITOR_EXCEPTIONS |
-                      MONITOR_CACHE_SEARCHES;
-    const char *mode = getenv("JITLENS_MODE");
-    if (mode && strcmp(mode, "unoptimized") == 0)
-        events |= DISABLE_INLINING | DISABLE_OPTIMIZATIONS;
-    hresult result = INFO_CALL(SET_EVENT_MASK_2, events, HIGH_MONITOR_DYNAMIC_FUNCTION_UNLOADS);
+    events |= MONITOR_MODULE_LOADS | MONITOR_JIT_COMPILATION | MONITOR_EXCEPTIONS;
+    hresult result =
+        INFO_CALL(SET_EVENT_MASK_2, events, high_events | HIGH_MONITOR_DYNAMIC_FUNCTION_UNLOADS);
     if (result < 0) {
         agent_note("the runtime refused its events (0x%08x), so nothing is recorded", result);
         return CANCEL_ACTIVATION;
@@ -137,12 +135,46 @@ static hresult initialize(void *self, void *unknown)
     return COM_OK;
 }
 
+static hresult initialize(void *self, void *unknown)
+{
+    (void)self;
+    uint32_t events = MONITOR_CACHE_SEARCHES;
+    const char *mode = getenv("JITLENS_MODE");
+    if (mode && strcmp(mode, "unoptimized") == 0)
+        events |= DISABLE_INLINING | DISABLE_OPTIMIZATIONS;
+    return subscribe(unknown, events, 0);
+}
+
+static hresult initialize_for_attach(void *self, void *unknown)
+{
+    (void)self;
+    hresult result = subscribe(unknown, 0, HIGH_MONITOR_EVENT_PIPE);
+    if (result == COM_OK)
+        coreclr_late_attach_begin();
+    return result;
+}
+
+static hresult attach_complete(void)
+{
+    coreclr_late_attach_finish();
+    return COM_OK;
+}
+
+static hresult event_delivered(void *self, uintptr_t provider, uint32_t id, uint32_t version,
+                               uint32_t metadata_size, const void *metadata, uint32_t size,
+                               const uint8_t *payload)
+{
+    (void)self, (void)version, (void)metadata_size, (void)metadata;
+    coreclr_late_attach_event(provider, id, (struct bytes){payload, size});
+    return COM_OK;
+}
+
 // A process has one main profiler. When that is the user's own, we stand beside it.
 static hresult load_as_notification_only(void *self, int32_t *notification_only)
 {
     (void)self;
     const char *main_profiler = getenv("CORECLR_PROFILER");
-    *notification_only = !main_profiler || !strcasestr(main_profiler, profiler_class_text);
+    *notification_only = !main_profiler || !strcasestr(main_profiler, PROFILER_CLASS_TEXT);
     return COM_OK;
 }
 
@@ -178,6 +210,7 @@ static hresult precompiled_search_finished(void *self, uintptr_t method, int32_t
 static hresult dynamic_method_unloaded(void *self, uintptr_t method)
 {
     (void)self;
+    coreclr_late_attach_forget_method(method);
     coreclr_forget_method(method);
     return COM_OK;
 }
@@ -185,6 +218,7 @@ static hresult dynamic_method_unloaded(void *self, uintptr_t method)
 static hresult module_unload_started(void *self, uintptr_t module)
 {
     (void)self;
+    coreclr_late_attach_forget_module(module);
     coreclr_forget_module(module);
     return COM_OK;
 }
@@ -205,9 +239,12 @@ static void *callbacks[CALLBACK_COUNT] = {
     [CALLBACK_EXCEPTION_UNWIND_FINALLY_ENTER] = coreclr_finally_entered,
     [CALLBACK_EXCEPTION_CATCHER_ENTER] = coreclr_catch_entered,
     [CALLBACK_EXCEPTION_CATCHER_LEAVE] = coreclr_catch_left,
+    [CALLBACK_INITIALIZE_FOR_ATTACH] = initialize_for_attach,
+    [CALLBACK_PROFILER_ATTACH_COMPLETE] = attach_complete,
     [CALLBACK_REJIT_COMPILATION_FINISHED] = compilation_finished,
     [CALLBACK_DYNAMIC_METHOD_JIT_COMPILATION_FINISHED] = compilation_finished,
     [CALLBACK_DYNAMIC_METHOD_UNLOADED] = dynamic_method_unloaded,
+    [CALLBACK_EVENT_PIPE_EVENT_DELIVERED] = event_delivered,
     [CALLBACK_LOAD_AS_NOTIFICATION_ONLY] = load_as_notification_only,
 };
 

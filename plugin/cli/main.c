@@ -7,13 +7,16 @@
 
 extern const struct subcommand run_subcommand;
 extern const struct subcommand exec_subcommand;
+extern const struct subcommand attach_subcommand;
+extern const struct subcommand core_subcommand;
+extern const struct subcommand report_subcommand;
 extern const struct subcommand compare_subcommand;
 extern const struct subcommand inlines_subcommand;
 extern const struct subcommand profile_subcommand;
 
 static const struct subcommand *const subcommands[] = {
-    &run_subcommand,     &exec_subcommand,    &compare_subcommand,
-    &inlines_subcommand, &profile_subcommand,
+    &run_subcommand,    &exec_subcommand,    &attach_subcommand,  &core_subcommand,
+    &report_subcommand, &compare_subcommand, &inlines_subcommand, &profile_subcommand,
 };
 
 struct launcher {

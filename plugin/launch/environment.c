@@ -4,7 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
-#define PROFILER_CLASS "{6A69746C-656E-4073-8000-6A69746C656E}"
+#include "jit/coreclr/profiler_class.h"
+
+#define PROFILER_CLASS "{" PROFILER_CLASS_TEXT "}"
 #define MONO_PROFILER_OPTION "--profile=jitlens"
 
 const char *const launch_mode_names[LAUNCH_MODE_COUNT] = {"default", "optimized", "unoptimized"};

@@ -22,3 +22,16 @@ BINDING(next_missing_object)
         call->object = Py_BuildValue("Ky#", id, object.data, (Py_ssize_t)object.size);
     return NULL;
 }
+
+BINDING(object_for_stack)
+{
+    const uint8_t *words;
+    Py_ssize_t size;
+    TRY(call_parse_with_target(call, "y#", &words, &size));
+    struct bytes object;
+    TRY(symbols_for_stack(call->target, (struct bytes){words, (size_t)size}, &object));
+    if (object.size)
+        call->object =
+            PyBytes_FromStringAndSize((const char *)object.data, (Py_ssize_t)object.size);
+    return NULL;
+}

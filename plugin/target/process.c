@@ -56,16 +56,24 @@ struct error *process_mappings(pid_t process, struct arena *arena, struct mappin
     return has_memory ? NULL : &error_no_memory;
 }
 
+uint64_t process_find_store(pid_t process, struct mapping_list mappings)
+{
+    for (uint32_t index = 0; index < mappings.count; index++) {
+        const struct mapping *mapping = &mappings.items[index];
+        if (mapping->is_writable && !*mapping->path &&
+            target_is_store(process_memory(process), mapping->start))
+            return mapping->start;
+    }
+    return 0;
+}
+
 struct error *process_open_target(pid_t process, struct target **target)
 {
     AUTO_ARENA struct arena arena = {0};
     struct mapping_list mappings = {0};
     TRY(process_mappings(process, &arena, &mappings));
-    struct target_memory memory = process_memory(process);
-    for (uint32_t index = 0; index < mappings.count; index++) {
-        const struct mapping *mapping = &mappings.items[index];
-        if (mapping->is_writable && target_is_store(memory, mapping->start))
-            return target_create(memory, mapping->start, target);
-    }
-    return error_create("process %d has not loaded jitlens, or may not be read", process);
+    uint64_t address = process_find_store(process, mappings);
+    if (!address)
+        return error_create("process %d has not loaded jitlens, or may not be read", process);
+    return target_create(process_memory(process), address, target);
 }

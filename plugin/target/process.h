@@ -23,5 +23,8 @@ struct mapping_list {
 
 struct error *process_mappings(pid_t process, struct arena *arena, struct mapping_list *mappings);
 
+// The address of the store, or zero.
+uint64_t process_find_store(pid_t process, struct mapping_list mappings);
+
 // Fails if the library is not loaded in the process.
 struct error *process_open_target(pid_t process, struct target **target);

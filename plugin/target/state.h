@@ -39,6 +39,7 @@ struct target {
     struct method_list methods;
     struct module_list modules;
 
+    struct map given_for_stacks; // by the address of their `struct code`
     struct supplement *stale;
     uint64_t last_supplement_id;
     struct object *supplement_object;

@@ -63,28 +63,19 @@ uint64_t symbols_next_stale(struct target *target, struct held_objects held)
     return id;
 }
 
-static struct error *add_records(struct symfile *symfile, const struct catalog *catalog,
-                                 uint32_t first)
+static struct error *add_code(struct symfile *symfile, const struct code *code,
+                              struct arena *scratch)
 {
-    AUTO_ARENA struct arena arena = {0};
-    for (uint32_t index = first; index < catalog->codes.count; index++) {
-        const struct code *code = &catalog->codes.items[index];
-        struct record record;
-        if (code->is_withdrawn)
-            continue;
-        arena_reset(&arena);
-        TRY(code_decode(code, &arena, &record));
-        TRY(symfile_add(symfile, &record, &(struct footprint){0}));
-    }
-    return NULL;
+    struct record record;
+    arena_reset(scratch);
+    TRY(code_decode(code, scratch, &record));
+    return symfile_add(symfile, &record, &(struct footprint){0});
 }
 
-static struct error *build_object(struct target *target, const struct catalog *catalog,
-                                  uint32_t first, struct bytes *object)
+static struct error *finish_object(struct target *target, const struct symfile *symfile,
+                                   struct bytes *object)
 {
-    AUTO_SYMFILE struct symfile symfile = {0};
-    TRY(add_records(&symfile, catalog, first));
-    struct contents contents = symfile_contents(&symfile);
+    struct contents contents = symfile_contents(symfile);
     contents.sections[SECTION_RECORDS].size = 0;
     TRY(readback_check(&contents));
 
@@ -97,6 +88,18 @@ static struct error *build_object(struct target *target, const struct catalog *c
     object_extend(target->supplement_object, &contents);
     *object = (struct bytes){(const uint8_t *)target->supplement_object, size};
     return NULL;
+}
+
+static struct error *build_object(struct target *target, const struct catalog *catalog,
+                                  uint32_t first, struct bytes *object)
+{
+    AUTO_SYMFILE struct symfile symfile = {0};
+    AUTO_ARENA struct arena scratch = {0};
+    for (uint32_t index = first; index < catalog->codes.count; index++) {
+        if (!catalog->codes.items[index].is_withdrawn)
+            TRY(add_code(&symfile, &catalog->codes.items[index], &scratch));
+    }
+    return finish_object(target, &symfile, object);
 }
 
 static uint32_t first_missing(const struct target_chunk *chunk)
@@ -128,4 +131,28 @@ struct error *symbols_next_missing(struct target *target, uint64_t *id, struct b
         break;
     }
     return NULL;
+}
+
+struct error *symbols_for_stack(struct target *target, struct bytes words, struct bytes *object)
+{
+    AUTO_SYMFILE struct symfile symfile = {0};
+    AUTO_ARENA struct arena scratch = {0};
+    for (struct reader reader = reader_at(words, 0); reader_remaining(&reader);) {
+        uint64_t address = reader_u64(&reader);
+        // A call may be a method's last instruction, and an interrupted one its first.
+        const struct code *codes[] = {target_code_at(target, address - 1),
+                                      target_code_at(target, address)};
+        for (size_t index = 0; index < COUNT_OF(codes); index++) {
+            if (!codes[index])
+                continue;
+            struct map_entry *given =
+                map_insert(&target->given_for_stacks, (uintptr_t)codes[index]);
+            if (!given)
+                return &error_no_memory;
+            if (!given->value++)
+                TRY(add_code(&symfile, codes[index], &scratch));
+        }
+    }
+    *object = (struct bytes){0};
+    return symfile.encoder.entry_count ? finish_object(target, &symfile, object) : NULL;
 }

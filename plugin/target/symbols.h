@@ -19,3 +19,7 @@ uint64_t symbols_next_stale(struct target *target, struct held_objects held);
 // An ELF object for `add-symbol-file FILE`, made from checked records and read back with libdwarf.
 // Its bytes live until the next call. After an error, the next call goes on to the next object.
 struct error *symbols_next_missing(struct target *target, uint64_t *id, struct bytes *object);
+
+// In place of all that, for a program that will not run again under this GDB: an object of just the
+// code that `words` point into, less what earlier calls gave. Empty when that leaves nothing.
+struct error *symbols_for_stack(struct target *target, struct bytes words, struct bytes *object);

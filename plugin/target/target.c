@@ -59,6 +59,7 @@ void target_destroy(struct target *target)
         memory_free(target->stale);
     }
     map_deinit(&target->chunks_by_serial);
+    map_deinit(&target->given_for_stacks);
     writer_deinit(&target->views);
     arena_deinit(&target->cache);
     error_destroy(target->damage);

@@ -50,7 +50,7 @@ def _is_in_function(pc: int) -> bool:
 def stub_name(pc: int) -> str | None:
     """Such as "[precode]"; None for methods and for ordinary native code."""
     process = gdb.selected_inferior().pid
-    if not _has_library(process):
+    if not (session.has_opened_store() or _has_library(process)):
         return None
     if library := gdb.solib_name(pc):
         return _runtime_routine(process, pc) if library.endswith(_RUNTIME_LIBRARY) else None

@@ -1,8 +1,9 @@
 """Gives GDB, whenever the program stops, the methods that the library has not announced yet."""
 
 import array
+import contextlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import _jitlens
 import gdb
@@ -14,6 +15,7 @@ _IN_MEMORY = re.compile(r"<in-memory@(0x[0-9a-f]+)")
 # The files that each inferior has loaded, by the object's id.
 _files: dict[int, dict[int, str]] = {}
 _handlers: list[Callable[[], None]] = []
+_is_suspended = False
 
 
 def _loaded_files() -> dict[int, str]:
@@ -38,16 +40,32 @@ def _drop_stale_objects() -> None:
             object_files.unload(path)
 
 
+def load(identity: int, contents: bytes) -> None:
+    """Gives GDB an object until its process ends."""
+    _loaded_files()[identity] = object_files.load(contents)
+
+
+@contextlib.contextmanager
+def suspended() -> Iterator[None]:
+    """Meanwhile, symbols come only through `load`."""
+    global _is_suspended
+    _is_suspended = True
+    try:
+        yield
+    finally:
+        _is_suspended = False
+        cache.clear()
+
+
 @as_warning()
 @cache.until_resume
 def synchronize() -> None:
-    if not session.has_store():
+    if _is_suspended or not session.has_store():
         return
     with command_hooks.outside_breakpoint_commands():
         _drop_stale_objects()
         while missing := _jitlens.next_missing_object(session.target()):
-            identity, contents = missing
-            _loaded_files()[identity] = object_files.load(contents)
+            load(*missing)
         for handler in _handlers:
             handler()
 

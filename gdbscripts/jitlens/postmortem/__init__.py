@@ -1,0 +1,1 @@
+"""Cores and running processes: opening them, and what `jitlens report` says of them."""
