@@ -258,7 +258,8 @@ static struct error *read_parents(struct replay *replay, const struct trace *tra
     memset(parents, 0xff, count * sizeof(*parents));
     for (uint32_t node = 0; node < count; node++) {
         for (uint32_t child = trace->tree[node].child;
-             child > node && child < count && parents[child] == NO_NODE; child = trace->tree[child].sibling)
+             child > node && child < count && parents[child] == NO_NODE;
+             child = trace->tree[child].sibling)
             parents[child] = node;
     }
     replay->parents = parents;

@@ -57,6 +57,7 @@ static bool get_method_info(void *self, uintptr_t method, struct jit_method_info
 static int32_t can_inline(void *self, uintptr_t caller, uintptr_t callee)
 {
     current->trace->asking_runtime = true;
+    current->trace->last_asked = callee;
     int32_t result = REAL(JIT_CAN_INLINE, can_inline)(self, caller, callee);
     current->trace->asking_runtime = false;
     return result;
@@ -245,6 +246,14 @@ static void get_function_entry_point(void *self, uintptr_t method, struct jit_lo
     trace_set(current->trace, &current->trace->entry_points, lookup->address, method);
 }
 
+static void get_function_fixed_entry_point(void *self, uintptr_t method, bool is_unsafe,
+                                           struct jit_lookup *lookup)
+{
+    REAL(JIT_GET_FUNCTION_FIXED_ENTRY_POINT, get_function_fixed_entry_point)
+    (self, method, is_unsafe, lookup);
+    trace_add_alias(current->trace, ANY_DELEGATE, method);
+}
+
 static void get_address_of_pinvoke_target(void *self, uintptr_t method, struct jit_lookup *lookup)
 {
     REAL(JIT_GET_ADDRESS_OF_PINVOKE_TARGET, get_address_of_pinvoke_target)(self, method, lookup);
@@ -276,6 +285,7 @@ static void *const hooks[JIT_CALL_COUNT] = {
     [JIT_REPORT_RICH_MAPPINGS] = report_rich_mappings,
     [JIT_GET_HELPER_FTN] = get_helper_ftn,
     [JIT_GET_FUNCTION_ENTRY_POINT] = get_function_entry_point,
+    [JIT_GET_FUNCTION_FIXED_ENTRY_POINT] = get_function_fixed_entry_point,
     [JIT_GET_ADDRESS_OF_PINVOKE_TARGET] = get_address_of_pinvoke_target,
     [JIT_GET_CALL_INFO] = get_call_info,
     [JIT_GET_JIT_FLAGS] = get_jit_flags,

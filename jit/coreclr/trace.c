@@ -100,7 +100,7 @@ void trace_add_block(struct trace *trace, uintptr_t method, uint32_t index,
     APPEND(trace, &import->blocks, block);
 }
 
-static void add_alias(struct trace *trace, uintptr_t callee, uintptr_t target)
+void trace_add_alias(struct trace *trace, uintptr_t callee, uintptr_t target)
 {
     struct trace_alias alias = {target, (struct trace_alias *)value_of(&trace->aliases, callee)};
     for (const struct trace_alias *known = alias.next; known; known = known->next) {
@@ -123,7 +123,7 @@ static struct trace_token *current_call(struct trace *trace)
 
 void trace_add_devirtualization(struct trace *trace, uintptr_t virtual_method, uintptr_t target)
 {
-    add_alias(trace, virtual_method, target);
+    trace_add_alias(trace, virtual_method, target);
     struct trace_token *call = current_call(trace);
     if (call && call->callee == virtual_method) {
         call->devirtualized = target;
@@ -151,9 +151,13 @@ static void add_check(struct trace *trace, struct trace_verdict verdict)
 {
     if (verdict.result == JIT_INLINE_REFUSED_BY_RUNTIME)
         return;
-    if (verdict.result == JIT_INLINE_CANDIDATE)
+    uintptr_t named = verdict.callee;
+    if (verdict.result == JIT_INLINE_CANDIDATE) {
+        // The check of a guessed target is reported under the name of the virtual method.
+        verdict.callee = trace->last_asked;
         trace_set(trace, &trace->candidates, verdict.callee,
                   value_of(&trace->candidates, verdict.callee) + 1);
+    }
     if (trace->walking && !trace->open) {
         APPEND(trace, &trace->walk, ((struct walk_event){WALK_VERDICT, NULL, verdict}));
         return;
@@ -162,8 +166,8 @@ static void add_check(struct trace *trace, struct trace_verdict verdict)
     struct trace_token *call = current_call(trace);
     verdict.token = import->last_call;
     if (call) {
-        call->last_judged = verdict.callee;
-        add_alias(trace, call->callee, verdict.callee);
+        call->last_judged = named;
+        trace_add_alias(trace, call->callee, verdict.callee);
     }
     APPEND(trace, &import->verdicts, verdict);
 }

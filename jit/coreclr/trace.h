@@ -8,6 +8,9 @@
 
 #define NO_TOKEN UINT32_MAX
 
+// Has as aliases the methods whose address the code holds: a delegate's guard compares with one.
+#define ANY_DELEGATE 1
+
 // One use of a token in the IL.
 struct trace_token {
     uint32_t token;
@@ -86,6 +89,7 @@ struct trace {
     struct trace_import *open; // between the outermost beginInlining and its report
     uint32_t open_depth;
     bool asking_runtime; // inside canInline, whose report closes nothing
+    uintptr_t last_asked;
     bool walking;
     uintptr_t late_target; // what the last event devirtualized a call to
 };
@@ -106,6 +110,7 @@ void trace_add_body(struct trace *trace, uintptr_t method, struct bytes il);
 void trace_add_token(struct trace *trace, const struct trace_token *token);
 void trace_add_block(struct trace *trace, uintptr_t method, uint32_t index,
                      const struct jit_clause *clause);
+void trace_add_alias(struct trace *trace, uintptr_t callee, uintptr_t target);
 void trace_add_devirtualization(struct trace *trace, uintptr_t virtual_method, uintptr_t target);
 void trace_begin_inlining(struct trace *trace, uintptr_t callee);
 void trace_add_inlining_verdict(struct trace *trace, struct trace_verdict verdict);

@@ -60,11 +60,14 @@ static void name_call(struct naming *naming, uintptr_t callee, struct token_fact
     if (slot && fact->dispatch == DISPATCH_VIRTUAL)
         fact->table_displacement = (int32_t)slot->value;
 
-    const struct map_entry *aliases = map_find(&trace->aliases, callee);
     ARRAY(const struct method *) targets = {0};
-    for (const struct trace_alias *alias = aliases ? aliases->pointer : NULL; alias;
-         alias = alias->next)
-        *ARRAY_PUSH(&trace->arena, &targets) = naming_find(naming, alias->target);
+    const uintptr_t keys[] = {callee, ANY_DELEGATE};
+    for (size_t key = 0; key < (fact->dispatch == DISPATCH_INDIRECT ? 2 : 1); key++) {
+        const struct map_entry *aliases = map_find(&trace->aliases, keys[key]);
+        for (const struct trace_alias *alias = aliases ? aliases->pointer : NULL; alias;
+             alias = alias->next)
+            *ARRAY_PUSH(&trace->arena, &targets) = naming_find(naming, alias->target);
+    }
     fact->devirtualized = targets.items;
     fact->devirtualized_count = targets.count;
 }
