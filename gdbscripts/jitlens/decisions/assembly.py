@@ -71,7 +71,7 @@ def _instruction_line(listing: Listing, instruction: Instruction, is_current: bo
 
 def _chain_text(chain: list[Origin]) -> str:
     def step(origin: Origin) -> str:
-        position = text.source_position(origin["file"], origin["line"])
+        position = wording.short_position(origin["file"], origin["line"])
         return text.styled(origin["display"], "function") + (f" at {position}" if position else "")
 
     return " > ".join(map(step, reversed(chain)))

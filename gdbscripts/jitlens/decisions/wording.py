@@ -1,5 +1,6 @@
 """Decisions as lines of text."""
 
+import ntpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -38,9 +39,14 @@ def _outcome(decision: Decision) -> str:
     return f"{word}: {text.safe(words)}" if words else word
 
 
+def short_position(file: str | None, line: int | None) -> str:
+    """With no folders, for the rows of a long list."""
+    return text.source_position(file and ntpath.basename(file), line)
+
+
 def _site(decision: Decision) -> str:
     if decision["file"] and decision["line"]:
-        return text.source_position(decision["file"], decision["line"])
+        return short_position(decision["file"], decision["line"])
     offset = decision["il_offset"]
     return "?" if offset is None else f"IL_{offset:04x}"
 

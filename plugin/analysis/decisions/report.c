@@ -108,17 +108,28 @@ static void write_version(struct json *json, const struct record *record)
     json_end_object(json);
 }
 
-static const char *explain(const struct decision *decision, const struct verdict *verdict)
+// Where the JIT's words alone would mislead.
+static const char *explain_special_refusal(const struct tree_row *row)
 {
-    if (decision->outcome == OUTCOME_INLINED)
+    const struct method *callee = row->decision->callee;
+    if (row->site_is_inlined)
+        return "A likely target of this call was inlined behind a test, and this is what runs when the test fails; nothing needs changing.";
+    if (callee && (callee->flags & METHOD_DELEGATE_INVOKE))
+        return "The target of a delegate is known only at run time; call the method by name, or use a struct type argument.";
+    if (!decision_obeys_attribute(row->decision))
         return NULL;
+    return method_is_users(callee) ? "The callee is marked NoInlining; remove the attribute if nothing needs its frame." : "The framework has marked the callee NoInlining; no change at this call site will help.";
+}
+
+static const char *explain(const struct tree_row *row, const struct verdict *verdict)
+{
+    const struct decision *decision = row->decision;
     if (decision->outcome == OUTCOME_TAIL_CALLED)
-        return "The call became a jump, so the caller is gone from the stack while the callee "
-               "runs.";
+        return "The call became a jump, so the caller is gone from the stack while the callee runs.";
     if (decision->outcome == OUTCOME_TAIL_LOOP)
         return "The recursive call became a loop, so all its levels share one frame.";
-    if (decision_obeys_attribute(decision))
-        return "The callee is marked NoInlining; remove the attribute if nothing needs its frame.";
+    if (decision->outcome == OUTCOME_REFUSED && explain_special_refusal(row))
+        return explain_special_refusal(row);
     const struct reason *reason = reason_find(verdict ? verdict->reason : decision->reason);
     return reason ? reason->explanation : NULL;
 }
@@ -143,7 +154,7 @@ static void write_particulars(const struct report *report, const struct tree_row
     const struct decision *decision = row->decision;
     const struct verdict *verdict = verdicts_find(&report->verdicts, decision);
     if (decision->outcome != OUTCOME_INLINED)
-        json_string(json, "explanation", explain(decision, verdict));
+        json_string(json, "explanation", explain(row, verdict));
     if (decision->reason_is_derived)
         json_bool(json, "derived", true);
     if (decision_obeys_attribute(decision))

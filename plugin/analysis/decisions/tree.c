@@ -21,12 +21,19 @@ static uint64_t site_key(const struct decision *decision)
     return (uint64_t)listing_node(decision) << 32 | decision->site.il_offset;
 }
 
+static bool is_about_tail_call(const struct decision *decision)
+{
+    return decision->outcome != OUTCOME_INLINED && decision->outcome != OUTCOME_REFUSED;
+}
+
 static int compare_rows(const void *first, const void *second)
 {
     const struct decision *a = ((const struct tree_row *)first)->decision;
     const struct decision *b = ((const struct tree_row *)second)->decision;
     if (site_key(a) != site_key(b))
         return site_key(a) < site_key(b) ? -1 : 1;
+    if (is_about_tail_call(a) != is_about_tail_call(b))
+        return is_about_tail_call(a) ? 1 : -1;
     return (a > b) - (a < b);
 }
 
