@@ -66,7 +66,10 @@ class Request:
     def keep_output_out_of_json(self) -> None:
         """Call before `run`: if JSON goes to the standard output, the program's goes elsewhere."""
         if self.has("--json") and not self.has("-o"):
-            gdb.execute(f"set args {gdb.parameter('args')} >&2")
+            # In GDB 13, gdb.parameter does not see the arguments that came with --args.
+            shown = gdb.execute("show args", to_string=True)
+            arguments = shown.partition('"')[2].rpartition('"')[0]
+            gdb.execute(f"set args {arguments} >&2")
 
 
 def _silence_gdb() -> None:

@@ -19,15 +19,15 @@ def _stops() -> Iterator[None]:
     gdb.events.stop.connect(lambda event: signals.append(getattr(event, "stop_signal", "")))
     gdb.execute(f"handle {_HARMLESS_SIGNALS} nostop noprint pass")
     gdb.Breakpoint("_exit", internal=True)
-    gdb.execute("run")
+    gdb.execute("run", to_string=True)
     while gdb.selected_inferior().pid:
         if session.has_store():
             yield
         if "SIGINT" in signals:
             batch.tell("interrupted; this is the run so far")
-            gdb.execute("kill")
+            gdb.execute("kill", to_string=True)
             return
-        gdb.execute("continue")
+        gdb.execute("continue", to_string=True)
     if (number := gdb.convenience_variable("_exitsignal")) is not None:
         batch.tell(f"the program was ended by signal {number}")
     elif status := gdb.convenience_variable("_exitcode"):
