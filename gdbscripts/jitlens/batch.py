@@ -27,7 +27,7 @@ _STDERR = 2
 
 
 def _open_report(path: str | None) -> TextIO:
-    return open(path or _STDOUT, "w", encoding="utf-8", errors="replace", closefd=bool(path))
+    return open(path or os.dup(_STDOUT), "w", encoding="utf-8", errors="replace")
 
 
 def tell(message: str) -> None:
@@ -78,6 +78,9 @@ def _silence_gdb() -> None:
     gdb.execute(f"set logging file {os.devnull}")
     gdb.execute("set logging redirect on")
     gdb.execute("set logging enabled on")
+    # GDB 13 announces stops past any redirection. By now the program has the real stream.
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    gdb.events.new_thread.connect(lambda _: os.dup2(nowhere, _STDOUT))
 
 
 def _serve() -> int:

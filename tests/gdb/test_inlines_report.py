@@ -191,12 +191,12 @@ class Program {
 """
 
 
-@pytest.mark.parametrize(("ending", "note"), [("return", "status 3"), ("throw", "signal 6")])
+@pytest.mark.parametrize(("ending", "note"), [("return", "status 3"), ("throw", "SIGABRT")])
 def test_a_failing_program_still_gets_its_report(lens, ending, note):
     program = lens.compile("endings", sources={"endings.cs": ENDINGS})
     result = lens.jitlens("inlines", "--json", "--", *program.command, ending)
     assert "Program.Twice" in [each["callee"] for each in result.json()["decisions"]]
-    assert note in result.stderr
+    assert note in result.stderr and result.stdout.count("\n") == 1
 
 
 def test_an_interrupt_gives_the_run_so_far(lens):
@@ -206,4 +206,4 @@ def test_an_interrupt_gives_the_run_so_far(lens):
         assert running.stdout.readline() == "2\n"
         running.send_signal(signal.SIGINT)
         output, errors = running.communicate(timeout=process.TIMEOUT)
-    assert "Program.Twice(int)" in output and "interrupted" in errors
+    assert "Program.Twice(int)" in output and "SIGINT" in errors

@@ -9,29 +9,31 @@ from jitlens import batch, session, text
 from jitlens.decisions import expectations, model, page, wording
 from jitlens.errors import Error
 
-# Programs go on after these, so the run is not over.
 _HARMLESS_SIGNALS = "SIGPIPE SIGUSR1 SIGUSR2 SIGCONT SIGXCPU SIGPWR"
+_SIGNALS_OF_SHUTDOWN = ("SIGTERM", "SIGHUP", "SIGQUIT")  # the program may go on to clean up
+_STATUS_MASK = 0xFF
 
 
 def _stops() -> Iterator[None]:
-    """Runs the program, and yields each time that it may be about to end."""
-    signals: list[str] = []
-    gdb.events.stop.connect(lambda event: signals.append(getattr(event, "stop_signal", "")))
+    """Runs the program, and yields each time that it may be about to end, as its store will."""
+    events: list[gdb.StopEvent] = []
+    gdb.events.stop.connect(events.append)
     gdb.execute(f"handle {_HARMLESS_SIGNALS} nostop noprint pass")
-    gdb.Breakpoint("_exit", internal=True)
-    gdb.execute("run", to_string=True)
-    while gdb.selected_inferior().pid:
+    last_call = gdb.Breakpoint("_exit", internal=True)
+    gdb.execute("run")
+    while session.is_live():
         if session.has_store():
             yield
-        if "SIGINT" in signals:
-            batch.tell("interrupted; this is the run so far")
-            gdb.execute("kill", to_string=True)
+        if last_call in getattr(events[-1], "breakpoints", ()):
+            if status := int(gdb.newest_frame().read_register("rdi")) & _STATUS_MASK:
+                batch.tell(f"the program exited with status {status}")
             return
-        gdb.execute("continue", to_string=True)
-    if (number := gdb.convenience_variable("_exitsignal")) is not None:
-        batch.tell(f"the program was ended by signal {number}")
-    elif status := gdb.convenience_variable("_exitcode"):
-        batch.tell(f"the program exited with status {status}")
+        signal = getattr(events[-1], "stop_signal", None)
+        if signal and signal not in _SIGNALS_OF_SHUTDOWN:
+            batch.tell(f"the program was stopped by {signal}; this is its run so far")
+            return
+        with contextlib.suppress(gdb.error):  # GDB 13 fails if the signal kills many threads
+            gdb.execute("continue")
 
 
 def _summary(report: model.Report, has_framework: bool) -> Iterator[str]:
@@ -67,6 +69,8 @@ def main(request: batch.Request) -> int:
         for _ in _stops():
             report = _jitlens.decisions_of_run(session.target(), request.has("--all"))
             results = list(map(expectations.check, wanted))
+        if session.is_live():
+            gdb.execute("kill")
         if report is None:
             raise Error("the program was killed, or ended before a .NET runtime loaded the library")
         if page_file:
