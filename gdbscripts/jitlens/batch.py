@@ -16,6 +16,7 @@ from typing import TextIO
 import gdb
 from jitlens import text
 from jitlens.errors import as_gdb_error
+from jitlens.hooks import environment
 
 FINE = 0
 DIFFERENCE = 1  # or an unmet expectation
@@ -66,10 +67,7 @@ class Request:
     def keep_output_out_of_json(self) -> None:
         """Call before `run`: if JSON goes to the standard output, the program's goes elsewhere."""
         if self.has("--json") and not self.has("-o"):
-            # In GDB 13, gdb.parameter does not see the arguments that came with --args.
-            shown = gdb.execute("show args", to_string=True)
-            arguments = shown.partition('"')[2].rpartition('"')[0]
-            gdb.execute(f"set args {arguments} >&2")
+            gdb.execute(f"set args {environment.arguments()} >&2")
 
 
 def _silence_gdb() -> None:

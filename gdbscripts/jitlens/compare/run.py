@@ -56,9 +56,10 @@ class Run:
 
     def execute(self) -> None:
         environment.set_mode(self.mode)
-        arguments = gdb.parameter("args")
+        arguments = environment.arguments()
         ended = threading.Event()
         with contextlib.ExitStack() as cleanup:
+            cleanup.enter_context(gdb.with_parameter("suppress-cli-notifications", True))
             source = cleanup.enter_context(self.plan.input.for_one_run())
             points = cleanup.enter_context(sites.breakpoints_at(self.plan.sites))
             for registry, handler in (

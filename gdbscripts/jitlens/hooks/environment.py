@@ -28,6 +28,11 @@ def _read_environment() -> dict[str, str]:
     return {name: value for name, equals, value in (s.partition("=") for s in lines) if equals}
 
 
+def arguments() -> str:
+    """As the shell will get them. GDB 13's `args` parameter lacks those of `--args`."""
+    return str(gdb.execute("show args", to_string=True)).partition('"')[2].rpartition('"')[0]
+
+
 def mode() -> str:
     return _changes.get(gdb.selected_inferior().num, _Changes()).mode
 
