@@ -57,7 +57,9 @@ class _UsualFrame(FrameDecorator):  # type: ignore[misc]
 
     def function(self) -> object:
         frame = self.inferior_frame()
-        return (frame.name() is None and stubs.stub_name(frame.pc())) or super().function()
+        if frame.name() is None and frame.type() == gdb.NORMAL_FRAME:
+            return stubs.stub_name(frame.pc()) or "??"
+        return super().function()
 
 
 def _find_inferred(window: int) -> tuple[dict[int, list[Frame]], int | None]:

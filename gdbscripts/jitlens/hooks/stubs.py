@@ -1,7 +1,7 @@
 """Unwinds and names the runtime's stubs, which have no record and so no symbols.
 
-GDB calls an unwinder at stops that it never shows, so nothing here may refresh the store, and
-nothing may load symbols.
+GDB calls an unwinder at stops that it never shows, so the unwinder may not refresh the store, load
+symbols or run a command.
 """
 
 import functools
@@ -15,26 +15,18 @@ import gdb
 from jitlens import session
 
 _RUNTIME_LIBRARY = "libcoreclr.so"
+_KERNEL_LIBRARY = "system-supplied DSO"
 _REGISTERS = ("rip", "rsp", "rbp", "rbx", "r12", "r13", "r14", "r15")
 _WORD_MASK = (1 << 64) - 1
-_SECTION = re.compile(r"(0x\w+) - (0x\w+) is \.\S+(?: in system-supplied DSO.*)?$", re.MULTILINE)
+_SECTION = re.compile(rf"(0x\w+) - (0x\w+) is \.\S+(?: in {_KERNEL_LIBRARY}.*)?$", re.MULTILINE)
+
+# Native code that is in no shared library, for each process that has loaded ours.
+_program_sections: dict[int, list[range]] = {}
 
 
 class _FrameId(NamedTuple):
     sp: gdb.Value
     pc: gdb.Value
-
-
-@functools.cache
-def _has_library(_process: int) -> bool:
-    return any(map(session.is_library, gdb.objfiles()))
-
-
-@functools.cache
-def _program_sections(_process: int) -> list[range]:
-    """Native code that is in no shared library."""
-    listing = gdb.execute("info files", to_string=True)
-    return [range(int(start, 16), int(end, 16)) for start, end in _SECTION.findall(listing)]
 
 
 @functools.cache
@@ -50,11 +42,11 @@ def _is_in_function(pc: int) -> bool:
 def stub_name(pc: int) -> str | None:
     """Such as "[precode]"; None for methods and for ordinary native code."""
     process = gdb.selected_inferior().pid
-    if not (session.has_opened_store() or _has_library(process)):
+    if process not in _program_sections and not session.has_opened_store():
         return None
     if library := gdb.solib_name(pc):
         return _runtime_routine(process, pc) if library.endswith(_RUNTIME_LIBRARY) else None
-    if _is_in_function(pc) or any(pc in section for section in _program_sections(process)):
+    if _is_in_function(pc) or any(pc in section for section in _program_sections.get(process, ())):
         return None
     return _jitlens.stub_name(session.memory(), pc, False)
 
@@ -91,13 +83,22 @@ class _StubUnwinder(Unwinder):  # type: ignore[misc]
         return info
 
 
-def _forget(_event: object) -> None:
-    _has_library.cache_clear()
-    _program_sections.cache_clear()
-    _runtime_routine.cache_clear()
+def _note_program() -> None:
+    if any(map(session.is_library, gdb.objfiles())):
+        sections = _SECTION.findall(gdb.execute("info files", to_string=True))
+        _program_sections[gdb.selected_inferior().pid] = [
+            range(int(start, 16), int(end, 16)) for start, end in sections
+        ]
+        _runtime_routine.cache_clear()
+
+
+def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
+    objfile = event.new_objfile
+    if session.is_library(objfile) or (objfile.filename or "").startswith(_KERNEL_LIBRARY):
+        _note_program()
 
 
 def install() -> None:
     register_unwinder(None, _StubUnwinder("jitlens-stubs"), replace=True)
-    gdb.events.new_objfile.connect(lambda e: session.is_library(e.new_objfile) and _forget(e))
-    gdb.events.clear_objfiles.connect(_forget)
+    gdb.events.new_objfile.connect(_on_new_objfile)
+    _note_program()

@@ -195,6 +195,12 @@ static const char *native_name_of(const struct profile_sample *sample, uint32_t 
     return frame->method ? NULL : sample->native_names[frame->physical_index];
 }
 
+static bool is_library(const struct profile_method *method)
+{
+    return method->code == CODE_NATIVE && method->display[0] == '(' &&
+           strstr(method->display, ".so");
+}
+
 // A run of frames of one library that has no symbols is shown as one frame.
 static bool repeats_callee(const struct profile_sample *sample, uint32_t index)
 {
@@ -213,6 +219,10 @@ static struct error *add_sample(void *context)
     while (first_line < sample->stack.count && frames[first_line].position.line == 0)
         first_line++;
 
+    uint32_t first_managed = 0;
+    while (first_managed < sample->stack.count && !frames[first_managed].method)
+        first_managed++;
+
     struct profile_node *node = &profile->root;
     bool is_tree_full = false;
     const struct profile_method *caller = NULL;
@@ -223,14 +233,16 @@ static struct error *add_sample(void *context)
             continue;
         struct profile_method *method =
             find_method(addition, frame->method, native_name_of(sample, index));
-        if (method) {
+        // Or the runtime, in which every thread starts, would have all the time and odd callers.
+        bool counts = method && (frame->method || index < first_managed || !is_library(method));
+        if (counts) {
             count(addition, &method->time, index == 0);
             if (frame->kind == FRAME_INLINED)
                 count(addition, &method->inlined, index == 0);
             if (frame->position.line)
                 count_line(addition, method, frame->position, index == first_line);
         }
-        if (method && caller) {
+        if (counts && caller) {
             count_call(addition, caller, method, frame->kind, index == 0);
             count_refusal(addition, frame, caller, method);
         }

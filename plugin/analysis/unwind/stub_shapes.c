@@ -23,19 +23,25 @@ struct shape {
     uint16_t after;
 };
 
-#define HIJACK_PUSHES "[-1]50 [0]55 [1]53 [2]4157 [3]4156 [4]4155 [5]4154 "
+#define PUSHES "[0]55 [1]53 [2]4157 [3]4156 [4]4155 [5]4154 "
+#define POPS "[6]415c [5]415d [4]415e [3]415f [2]5b [1]5d [0]"
 #define HIJACK_CALL "[13]660f7f0424 660f7f4c2410 e8~ 660f6f0424 660f6f4c2410 488d6424. "
-#define HIJACK_POPS "[6]415c [5]415d [4]415e [3]415f [2]5b [1]5d [0]c3"
+#define ALLOCATION_START PUSHES "[6]488d6424c8 [13]488d4c2408 4889fb "
+#define ALLOCATION_END                                                                             \
+    "e8~ 4885c0 7410 488d642438 " POPS "c3 [13]4889df 31f6 488d642438 " POPS "e9~"
 
 static const struct shape in_libraries[] = {
     // OnHijackTripThread, in .NET 8 and 9 and then in 10.
     {"[return through the collector]",
-     HIJACK_PUSHES "[6]52 [7]50 [8]4889e7 488d6424d8 " HIJACK_CALL "[8]58 [7]5a " HIJACK_POPS,
+     "[-1]50 " PUSHES "[6]52 [7]50 [8]4889e7 488d6424d8 " HIJACK_CALL "[8]58 [7]5a " POPS "c3",
      STUB_HIJACK},
     {"[return through the collector]",
-     HIJACK_PUSHES "[6]51 [7]52 [8]50 [9]4889e7 488d6424e0 " HIJACK_CALL
-                   "[9]58 [8]5a [7]59 " HIJACK_POPS,
+     "[-1]50 " PUSHES "[6]51 [7]52 [8]50 [9]4889e7 488d6424e0 " HIJACK_CALL
+     "[9]58 [8]5a [7]59 " POPS "c3",
      STUB_HIJACK},
+    // .NET 10's slow paths for a new object and a new array, which do not say that they change rbx.
+    {"[allocation helper]", ALLOCATION_START "31d2 " ALLOCATION_END, STUB_SAVING},
+    {"[allocation helper]", ALLOCATION_START "4889f2 4831f6 " ALLOCATION_END, STUB_SAVING},
     // CallSignalHandlerWrapper0 and 8, around the word that holds the size of their first part. The
     // fault's rsp is above the red zone, and where the return address would be.
     {"[hardware exception]", "[17]55e8~ 5dc306000000", STUB_FAULT},
@@ -51,7 +57,7 @@ static const struct shape in_libraries[] = {
 static const struct shape generated[] = {
     // ResolveStub's three entries, then DispatchStub and LookupStub.
     {"[interface dispatch stub]",
-     "52 [1]49ba* 488b07 488bd0 48c1e80c 4803c2 4835~ 4825~ 498b0402 49ba* 483b50. 75. 4c3b50. 75. "
+     "488b07 52 [1]49ba* 488bd0 48c1e80c 4803c2 4835~ 4825~ 4a8b0410 49ba* 483b50. 75. 4c3b50. 75. "
      "488b40. 5a [0]ffe0 48b8* 8300ff 7d. 4983cb01 52 [1]49ba* 50 [2]48b8* ffe0"},
     {"[interface dispatch stub]", "48b8* 483907 90 48b8* 0f85~ ffe0"},
     {"[interface dispatch stub]", "48b8* 483907 90 48b8* 75. ffe0 48b8* ffe0"},
@@ -65,7 +71,9 @@ static const struct shape generated[] = {
     {"[virtual call stub]", "488b07 488b40. ffa0~"},
     {"[virtual call stub]", "488b07 488b40. ff60."},
     {"[unboxing stub]", "4883c708 48b8* ffe0"},
-    {"[delegate stub]", "4c8bdf", .after = 48},
+    {"[generic lookup stub]", "4885c0 7401 c3 48be* e9~", .before = 24},
+    {"[ReadyToRun helper]", "48bf* e9~"},
+    {"[delegate stub]", "488bc4 4989fb", .after = 32},
     {"[jump stub]", "48b8* ffe0"},
     {"[write barrier]", "488937", .after = 200},
 };
@@ -192,11 +200,12 @@ bool stub_find(struct target_memory memory, uint64_t pc, bool is_in_library, str
         return find_shape(in_libraries, COUNT_OF(in_libraries), &window, is_whole, stub);
     if (find_shape(generated, COUNT_OF(generated), &window, is_whole, stub))
         return true;
-    if (is_return_address(memory, pc) || !is_frameless(&window))
+    if (!is_frameless(&window))
         return false;
-    if (!find_shape(generated, COUNT_OF(generated), &window, is_opening, stub))
-        *stub = (struct stub){"[runtime stub]"};
-    return true;
+    if (find_shape(generated, COUNT_OF(generated), &window, is_opening, stub))
+        return true;
+    *stub = (struct stub){"[runtime stub]"};
+    return !is_return_address(memory, pc);
 }
 
 bool stub_returns_from_signal(struct target_memory memory, uint64_t pc)

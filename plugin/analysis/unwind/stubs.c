@@ -76,18 +76,22 @@ static uint64_t find_hijacked_address(struct target_memory memory, uint64_t thre
     return 0;
 }
 
-static bool unwind_hijack(struct target_memory memory, uint64_t thread_pointer, uint64_t slot,
-                          struct machine_frame *frame)
+static bool restore_pushed(struct target_memory memory, uint64_t slot, uint64_t *registers)
 {
     static const uint8_t pushed[] = {DWARF_RBP, DWARF_RBX, DWARF_R15,
                                      DWARF_R14, DWARF_R13, DWARF_R12};
-    uint64_t *registers = frame->registers;
     for (size_t index = 0; index < COUNT_OF(pushed); index++) {
         uint64_t address = slot - (index + 1) * STACK_SLOT_SIZE;
         if (address >= registers[DWARF_RSP] &&
             !read_word(memory, address, &registers[pushed[index]]))
             return false;
     }
+    return true;
+}
+
+static bool unwind_hijack(struct target_memory memory, uint64_t thread_pointer, uint64_t slot,
+                          uint64_t *registers)
+{
     // The routine soon puts the true address back into the slot.
     registers[DWARF_RIP] = find_hijacked_address(memory, thread_pointer, slot);
     return registers[DWARF_RIP] ||
@@ -108,9 +112,12 @@ bool stub_unwind(struct target_memory memory, uint64_t thread_pointer, const str
 {
     uint64_t *registers = frame->registers;
     uint64_t slot = registers[DWARF_RSP] + (uint64_t)(int64_t)stub->depth;
+    if ((stub->kind == STUB_SAVING || stub->kind == STUB_HIJACK) &&
+        !restore_pushed(memory, slot, registers))
+        return false;
     bool found;
     if (stub->kind == STUB_HIJACK)
-        found = unwind_hijack(memory, thread_pointer, slot, frame);
+        found = unwind_hijack(memory, thread_pointer, slot, registers);
     else if (stub->kind == STUB_FAULT)
         found = read_word(memory, registers[DWARF_RSP], &registers[DWARF_RBP]) &&
                 read_word(memory, registers[DWARF_RSP] + STACK_SLOT_SIZE, &registers[DWARF_RIP]);

@@ -1,5 +1,5 @@
 // Code that is no method and has no usable call-frame information: what a runtime generates to
-// reach a method, and the few routines of CoreCLR itself that describe their frames wrongly. The
+// reach a method, and the routines of CoreCLR itself that describe their frames wrongly. The
 // runtime reports none of these to a profiler, so they are known by their bytes.
 #pragma once
 
@@ -13,6 +13,7 @@ struct machine_frame {
 
 enum stub_kind {
     STUB_LEAF,
+    STUB_SAVING, // pushes all the registers that a callee must keep, as does the next kind
     STUB_HIJACK, // where a method returns once the collector has replaced its return address
     STUB_FAULT,  // the frame that CoreCLR's signal handler forges above a faulting instruction
 };

@@ -1,0 +1,5 @@
+# `make interrupts [OPTIONS="--count 50 --gdb gdb18"]` and `make soak [OPTIONS="--seconds 60"]`.
+.PHONY: interrupts soak
+
+interrupts soak: all
+	$(PYTHON) tests/acceptance/$@.py $(OPTIONS)
