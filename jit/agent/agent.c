@@ -127,6 +127,13 @@ void agent_withdraw_method(const struct method *method)
         chunks_withdraw_method(store, method->id);
 }
 
+void agent_withdraw_code(uint64_t method_id, uint64_t code_start)
+{
+    AUTO_UNLOCK struct store_header *store = lock();
+    if (store)
+        chunks_withdraw_code(store, method_id, code_start);
+}
+
 void agent_withdraw_module(const struct module *module)
 {
     AUTO_UNLOCK struct store_header *store = lock();

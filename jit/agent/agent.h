@@ -20,6 +20,9 @@ void agent_drop_repeats(bool is_wanted);
 void agent_withdraw_method(const struct method *method);
 void agent_withdraw_module(const struct module *module);
 
+// Likewise for one body of a method whose others stay, as when Mono unloads one of its domains.
+void agent_withdraw_code(uint64_t method_id, uint64_t code_start);
+
 // Counts a method that could not be recorded. Takes the error, whose message is kept as the cause.
 void agent_count_loss(struct error *cause);
 

@@ -20,6 +20,7 @@ struct tenant {
     uint32_t index; // among the chunk's records
     uint64_t method_id;
     uint64_t module_id;
+    uint64_t code_start;
     struct tenant *next_of_method;
     TAILQ_ENTRY(tenant) in_chunk;
 };
@@ -148,6 +149,7 @@ static struct error *add_tenant(struct store_header *store, const struct record 
     tenant->index = tenant->chunk->record_count - 1;
     tenant->method_id = root->id;
     tenant->module_id = root->module ? root->module->id : 0;
+    tenant->code_start = record->code_start;
     tenant->next_of_method = first->pointer;
     first->pointer = tenant;
     TAILQ_INSERT_TAIL(&tenant->chunk->tenants, tenant, in_chunk);
@@ -275,6 +277,17 @@ void chunks_withdraw_method(struct store_header *store, uint64_t method_id)
 {
     for (struct map_entry *first; (first = map_find(&tenants_by_method, method_id));)
         withdraw(store, first->pointer);
+    reclaim_sparse(store);
+}
+
+void chunks_withdraw_code(struct store_header *store, uint64_t method_id, uint64_t code_start)
+{
+    const struct map_entry *first = map_find(&tenants_by_method, method_id);
+    struct tenant *tenant = first ? first->pointer : NULL;
+    while (tenant && tenant->code_start != code_start)
+        tenant = tenant->next_of_method;
+    if (tenant)
+        withdraw(store, tenant);
     reclaim_sparse(store);
 }
 

@@ -14,4 +14,5 @@ enum {
 struct error *chunks_add(struct store_header *store, const struct record *record);
 
 void chunks_withdraw_method(struct store_header *store, uint64_t method_id);
+void chunks_withdraw_code(struct store_header *store, uint64_t method_id, uint64_t code_start);
 void chunks_withdraw_module(struct store_header *store, uint64_t module_id);

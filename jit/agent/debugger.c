@@ -100,6 +100,14 @@ void debugger_announce_unhandled(void)
     jitlens_on_unhandled();
 }
 
+bool debugger_awaits_unhandled(void)
+{
+    enum {
+        BREAKPOINT_OPCODE = 0xcc
+    };
+    return *(const volatile uint8_t *)jitlens_on_unhandled == BREAKPOINT_OPCODE;
+}
+
 void debugger_announce_match(void)
 {
     jitlens_on_match();

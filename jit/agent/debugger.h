@@ -20,5 +20,8 @@ void debugger_set_exception(const void *reference, bool is_caught);
 void debugger_announce_throw(void);
 void debugger_announce_unhandled(void);
 
+// Whether a debugger has its breakpoint on the second: without one, spare the work of finding out.
+bool debugger_awaits_unhandled(void);
+
 // For the agent itself: GDB has just been told of code that a breakpoint is waiting for.
 void debugger_announce_match(void);

@@ -1,6 +1,7 @@
 // The passes of attribution, in order. docs/logical-stacks.md explains the method.
 #include "jit/attribution/calls.h"
 #include "jit/attribution/code_values.h"
+#include "jit/attribution/exact_spans.h"
 #include "jit/attribution/faults.h"
 #include "jit/attribution/scope.h"
 #include "jit/attribution/spans.h"
@@ -63,10 +64,10 @@ void attribute_code(struct arena *arena, const struct evidence *evidence, struct
                                 .record = record,
                                 .is_optimized = record->tier >= TIER_OPTIMIZED};
     struct span_list list = {.arena = arena, .evidence = evidence, .record = record};
-    code_graph_build(arena, evidence, record, &matching.code);
     if (evidence->marks_are_exact) {
-        spans_from_exact_marks(&matching.code, &list);
+        spans_from_exact_marks(&list);
     } else {
+        code_graph_build(arena, evidence, record, &matching.code);
         match(&matching);
         spans_from_matching(&matching, &list);
     }

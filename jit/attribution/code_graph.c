@@ -217,7 +217,7 @@ static bool classify(struct builder *builder, uint32_t index)
             target = find_instruction(builder, end_of(instruction) + (uint64_t)machine->immediate);
         if (target != NOWHERE)
             add_jump(builder, index, target);
-        else if (builder->evidence->marks_are_exact || !follow_switch(builder, index))
+        else if (!follow_switch(builder, index))
             add_call(builder, index)->is_tail_jump = true;
         return machine->operation == MACHINE_BRANCH;
     case MACHINE_RETURN:

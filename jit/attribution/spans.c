@@ -208,32 +208,3 @@ void spans_from_matching(struct matching *matching, struct span_list *list)
             add_plain(&state, offset, SPAN_PLAIN);
     }
 }
-
-void spans_from_exact_marks(const struct code_graph *code, struct span_list *list)
-{
-    const struct evidence *evidence = list->evidence;
-    struct place place = span_list_place(list, 0, 0);
-    uint32_t mark = 0;
-    span_list_add_prologue(list, 0, place);
-    for (uint32_t index = 0; index < code->instructions.count; index++) {
-        const struct code_instruction *instruction = &code->instructions.items[index];
-        struct place before = place;
-        uint32_t marks_before = mark;
-        while (mark < evidence->mark_count && evidence->marks[mark].offset <= instruction->offset)
-            place = place_of_mark(list, mark++);
-        const struct event *event =
-            instruction->event == NOWHERE ? NULL : &code->events.items[instruction->event];
-        enum span_kind kind = event ? kind_of_event(event) : SPAN_PLAIN;
-        if (!mark && kind == SPAN_PLAIN)
-            continue;
-        const struct token_fact *fact = node_fact_at(&evidence->nodes[place.node], place.il_offset);
-        span_list_read(list,
-                       event ? reading_of(event, fact, place) : (struct reading){.place = place});
-        bool is_new_line = !marks_before || place.node != before.node ||
-                           place.position.line != before.position.line;
-        span_list_add(list, (struct span){.offset = instruction->offset,
-                                          .kind = kind,
-                                          .starts_statement = mark > marks_before && is_new_line,
-                                          .shown = place});
-    }
-}

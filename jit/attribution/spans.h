@@ -6,6 +6,3 @@
 
 // From the events' candidates, and from the marks for the code between the events.
 void spans_from_matching(struct matching *matching, struct span_list *list);
-
-// From marks that are exact, for which the code graph alone is needed.
-void spans_from_exact_marks(const struct code_graph *code, struct span_list *list);

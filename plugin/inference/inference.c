@@ -147,7 +147,8 @@ static const struct record *infer(struct inference *inference, const struct reco
     struct call_tree tree;
     struct matching matching = {arena, home ? resolver_method(resolver, home, root->token) : NULL,
                                 &tree};
-    bool is_precompiled = given->tier == TIER_PRECOMPILED;
+    // Code that was precompiled into a native library has no tables in its assembly.
+    bool is_precompiled = given->tier == TIER_PRECOMPILED && root->module && root->module->base;
     if (!matching.root || matching.root->home != home ||
         !(is_precompiled ? read_precompiled : read_compiled)(inference, given, &matching))
         return NULL;

@@ -16,6 +16,11 @@ def pdb() -> list[bytes]:
     return [compile_program("names").path.with_suffix(".pdb").read_bytes()]
 
 
+def mdb() -> list[bytes]:
+    program = compile_program("mono_frames", "mono6.8", mcs=True)
+    return [program.path.with_suffix(".exe.mdb").read_bytes()]
+
+
 def il() -> list[bytes]:
     switch = b"\x45" + struct.pack("<Iii", 2, 0, 1)
     code = b"\x02" + switch + b"\x00\xfe\x14\x28\x01\x00\x00\x06\x22\x00\x00\x80\x3f\xde\x00\x2a"

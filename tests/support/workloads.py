@@ -102,3 +102,27 @@ def fsharp(output: Path, modules: int = 20) -> list[str]:
         f"--out:{output}",
         str(_generate("shapes.fs", "namespace Workload\n", FSHARP_MODULE, modules)),
     ]
+
+
+def mcs(runtime: toolchain.Runtime, output: Path, classes: int = 100) -> list[str]:
+    """The same for Mono's compiler, which knows C# up to version 7."""
+    source = (
+        CSHARP_CLASS.replace("new()", "new List<T>()")
+        .replace("new(entries", "new Summary(entries")
+        .replace("Action<T>?", "Action<T>")
+        .replace(
+            "public record Summary(int Count, string Label);",
+            "public class Summary { public Summary(int count, string label) { } }",
+        )
+    )
+    start, end = source.index("value switch"), source.index("};")
+    source = (
+        source[:start] + 'value is int && (int)value > @ ? "large" : "other"' + source[end + 1 :]
+    )
+    spaces = ("System", "System.Collections.Generic", "System.Linq", "System.Threading.Tasks")
+    head = "".join(f"using {space};\n" for space in spaces)
+    return [
+        *(str(runtime.host), str(runtime.framework / "mcs.exe"), "-optimize+", "-target:library"),
+        f"-out:{output}",
+        str(_generate("ledgers.cs", head, source, classes)),
+    ]

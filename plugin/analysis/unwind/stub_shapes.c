@@ -76,6 +76,10 @@ static const struct shape generated[] = {
     {"[delegate stub]", "488bc4 4989fb", .after = 32},
     {"[jump stub]", "48b8* ffe0"},
     {"[write barrier]", "488937", .after = 200},
+    // Mono's specific trampolines: a call, and then the size of the argument that follows it.
+    {"[trampoline]", "e8~08"},
+    {"[trampoline]", "e8~04"},
+    {"[trampoline]", "49bb* 41ffd3"},
 };
 
 struct window {

@@ -1,0 +1,135 @@
+#include "jit/attribution/exact_spans.h"
+
+#include "jit/attribution/machine_code.h"
+
+enum {
+    MOST_ALTERNATIVES = 256,
+};
+
+struct walk {
+    struct span_list *list;
+    const struct code_mark *marks; // in force: one, or alternatives
+    uint32_t mark_count;
+    uint32_t *lines; // by node: that of its latest statement, plus one
+};
+
+static void add_span(struct walk *walk, struct span span, const struct token_fact *call)
+{
+    struct span_list *list = walk->list;
+    span.is_approximate = walk->mark_count > MOST_ALTERNATIVES;
+    for (uint32_t index = 0; index < walk->mark_count && index < MOST_ALTERNATIVES; index++) {
+        const struct code_mark *mark = &walk->marks[index];
+        struct reading reading = {span_list_place(list, mark->node, mark->il_offset)};
+        if (span.kind != SPAN_PLAIN) {
+            reading.dispatch = call ? call->dispatch : DISPATCH_HELPER;
+            reading.callee = call ? call->callee : NULL;
+        }
+        span_list_read(list, reading);
+    }
+    span.shown =
+        span.is_approximate ? (struct place){0, NO_IL_OFFSET} : span_list_shared_place(list);
+    span_list_add(list, span);
+}
+
+static bool enters_line(struct walk *walk, struct place place)
+{
+    bool is_new = walk->lines[place.node] != place.position.line + 1;
+    walk->lines[place.node] = place.position.line + 1;
+    return is_new;
+}
+
+// A statement that begins with an inlined call has no first instruction of its own.
+static void enter_callers(struct walk *walk, uint32_t node, uint32_t offset)
+{
+    if (node == 0)
+        return;
+    struct place site = walk->list->record->nodes[node].call_site;
+    enter_callers(walk, site.node, offset);
+    if (!enters_line(walk, site))
+        return;
+    span_list_read(walk->list, (struct reading){.place = site});
+    span_list_add(walk->list,
+                  (struct span){.offset = offset, .starts_statement = true, .shown = site});
+}
+
+static bool starts_statement(struct walk *walk, uint32_t offset)
+{
+    const struct code_mark *mark = walk->marks;
+    if (walk->mark_count != 1 || mark->il_offset == NO_IL_OFFSET ||
+        offset >= walk->list->evidence->throw_stubs_offset)
+        return false;
+    enter_callers(walk, mark->node, offset);
+    return enters_line(walk, span_list_place(walk->list, mark->node, mark->il_offset));
+}
+
+// A call or jump within the code enters a finally block, or stays in the method.
+static enum span_kind kind_of(const struct machine_instruction *instruction, uint32_t end,
+                              struct bytes code, const struct token_fact *call)
+{
+    if (instruction->operation != MACHINE_CALL && (instruction->operation != MACHINE_JUMP || !call))
+        return SPAN_PLAIN;
+    int64_t target = end + instruction->immediate;
+    if (instruction->kinds[0] == OPERAND_IMMEDIATE && target > 0 && target < (int64_t)code.size)
+        return SPAN_PLAIN;
+    return instruction->operation == MACHINE_CALL ? SPAN_CALL : SPAN_TAIL_JUMP;
+}
+
+// Of several calls for one IL instruction, all but the last prepare it, as an allocation does.
+static void demote(struct span_list *list, uint32_t span_index)
+{
+    struct reading *reading = (struct reading *)list->spans.items[span_index].readings;
+    *reading = (struct reading){reading->place, DISPATCH_HELPER};
+}
+
+// Covers the instructions from `offset` up to `end`, and returns where the last one ends.
+static uint32_t add_range(struct walk *walk, uint32_t offset, uint32_t end, bool is_prologue)
+{
+    struct span_list *list = walk->list;
+    const struct evidence *evidence = list->evidence;
+    const struct code_mark *mark = walk->marks;
+    const struct token_fact *call =
+        walk->mark_count == 1 && !is_prologue && offset < evidence->throw_stubs_offset
+            ? node_fact_at(&evidence->nodes[mark->node], mark->il_offset)
+            : NULL;
+    bool is_first = !is_prologue;
+    bool needs_span = !is_prologue;
+    uint32_t last_call = 0;
+    struct machine_instruction instruction;
+    for (; offset < end; offset += instruction.size, is_first = false) {
+        if (!machine_decode(evidence->code, offset, &instruction))
+            return end;
+        enum span_kind kind =
+            kind_of(&instruction, offset + instruction.size, evidence->code, call);
+        if (needs_span || kind != SPAN_PLAIN)
+            add_span(walk, (struct span){offset, kind, is_first && starts_statement(walk, offset)},
+                     call);
+        needs_span = kind != SPAN_PLAIN;
+        if (kind == SPAN_PLAIN || !call)
+            continue;
+        if (last_call)
+            demote(list, last_call);
+        last_call = list->spans.count - 1;
+    }
+    return offset;
+}
+
+void spans_from_exact_marks(struct span_list *list)
+{
+    static const struct code_mark entry = {0};
+    const struct evidence *evidence = list->evidence;
+    struct walk walk = {list, &entry, 1,
+                        ARENA_NEW(list->arena, uint32_t, list->record->node_count)};
+    span_list_add_prologue(list, 0, (struct place){0});
+    const struct code_mark *next = evidence->marks;
+    const struct code_mark *end = next + evidence->mark_count;
+    for (uint32_t offset = 0;;) {
+        offset = add_range(&walk, offset, next < end ? next->offset : (uint32_t)evidence->code.size,
+                           walk.marks == &entry);
+        if (next == end)
+            return;
+        walk.marks = next;
+        while (next < end && next->offset == walk.marks->offset)
+            next++;
+        walk.mark_count = (uint32_t)(next - walk.marks);
+    }
+}

@@ -1,0 +1,319 @@
+// Mono has no event for inlining. What it does have, a filter that it asks about each candidate,
+// and its calls of calloc and free, are enough to be present at the right moments:
+//
+//   calloc(COMPILE_SIZE)            a compilation starts
+//   filter(root), filter(callee)    it has its IL; it is about to import a callee
+//   free(head of dont_inline)       the importer leaves a callee, or the root
+//   calloc, with native_code set    the IR is final
+//   jit_code_buffer                 the code is in place
+//   free(the compilation)           it is over, whatever became of it
+#include "jit/mono/compilation.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "jit/agent/agent.h"
+#include "jit/base/memory.h"
+#include "jit/mono/imports.h"
+#include "jit/mono/known.h"
+#include "jit/mono/outline.h"
+#include "jit/mono/recording.h"
+#include "jit/mono/trampolines.h"
+
+enum {
+    // At this level the importer prints why it gives up on a callee, and little else.
+    VERBOSITY_OF_REASONS = 2,
+};
+
+enum stage {
+    STAGE_UNWATCHED, // the layout is not proven, or there was no memory
+    STAGE_IMPORTING,
+    STAGE_OPTIMIZING,
+    STAGE_EMITTING,
+    STAGE_RECORDED,
+};
+
+// They nest, because the JIT runs static constructors.
+struct compilation {
+    struct compilation *outer;
+    struct compile *compile;
+    enum stage stage;
+    bool was_silent; // the user has not asked for Mono's verbose output
+    struct arena arena;
+    struct attempts attempts;
+    struct origins origins;
+};
+
+static __thread struct thread {
+    struct compilation *innermost;
+    MonoMethod *requested; // by the latest `jit_begin`
+    MonoMethod *checked_request;
+    struct compile *newest; // the block that may be its MonoCompile
+    struct {
+        MonoMethod *method;
+        struct bytes code;
+    } unrecorded;
+} thread;
+
+static bool is_check_over;
+
+static void give_up(struct compilation *compilation, struct error *error)
+{
+    if (compilation->was_silent)
+        compilation->compile->verbose_level = 0;
+    compilation->stage = STAGE_UNWATCHED;
+    agent_note("a method has no inline tree: %s", error->message);
+    error_destroy(error);
+}
+
+static void advance(struct compilation *compilation, struct error *(*step)(void *context))
+{
+    compilation->stage++;
+    struct error *error = arena_guard(&compilation->arena, step, compilation);
+    if (error)
+        give_up(compilation, error);
+}
+
+static struct error *tag(void *context)
+{
+    struct compilation *compilation = context;
+    origins_tag(&compilation->origins, &compilation->arena, compilation->compile,
+                &compilation->attempts);
+    return NULL;
+}
+
+static struct error *resolve(void *context)
+{
+    struct compilation *compilation = context;
+    origins_resolve(&compilation->origins, &compilation->arena, compilation->compile);
+    return NULL;
+}
+
+static struct error *record(void *context)
+{
+    struct compilation *compilation = context;
+    return recording_publish(&compilation->arena, compilation->compile, &compilation->attempts,
+                             &compilation->origins);
+}
+
+static void *on_calloc(size_t count, size_t size)
+{
+    void *block = calloc(count, size);
+    if (count * size == COMPILE_SIZE && thread.requested &&
+        !(thread.newest && thread.newest->method))
+        thread.newest = block;
+    struct compilation *compilation = thread.innermost;
+    if (!compilation)
+        return block;
+    struct compile *compile = compilation->compile;
+    if (compilation->stage == STAGE_IMPORTING && compilation->was_silent)
+        compile->verbose_level = compile->inline_depth ? VERBOSITY_OF_REASONS : 0;
+    else if (compilation->stage == STAGE_OPTIMIZING && compile->native_code)
+        advance(compilation, resolve);
+    return block;
+}
+
+static void leave_method(struct compilation *compilation)
+{
+    struct compile *compile = compilation->compile;
+    attempts_leave(&compilation->attempts, compile);
+    if (compilation->was_silent && compile->inline_depth <= 1)
+        compile->verbose_level = 0;
+    // A root that could not be imported has an incomplete graph, and is about to be dropped.
+    if (compile->inline_depth == 0 && compilation->attempts.all.items[0].was_read_to_end)
+        advance(compilation, tag);
+}
+
+static void on_free(void *block)
+{
+    struct compilation *compilation = thread.innermost;
+    if (block == thread.newest)
+        thread.newest = NULL;
+    if (compilation && block == compilation->compile) {
+        // If generic sharing failed, Mono starts again with no new event.
+        if (compilation->stage == STAGE_IMPORTING)
+            thread.requested = compilation->compile->orig_method;
+        thread.innermost = compilation->outer;
+        arena_deinit(&compilation->arena);
+        memory_free(compilation);
+    } else if (compilation && compilation->stage == STAGE_IMPORTING && block &&
+               block == compilation->compile->dont_inline) {
+        leave_method(compilation);
+    }
+    free(block);
+}
+
+// Whether Mono is printing only because we raised its verbosity.
+static bool is_ours_to_print(void)
+{
+    const struct compilation *compilation = thread.innermost;
+    return compilation && compilation->stage == STAGE_IMPORTING && compilation->was_silent &&
+           compilation->compile->verbose_level;
+}
+
+static int print(const char *format, va_list arguments)
+{
+    struct compilation *compilation = thread.innermost;
+    if (compilation && compilation->stage == STAGE_IMPORTING &&
+        strcmp(format, "inline failed: %s\n") == 0) {
+        va_list copy;
+        va_copy(copy, arguments);
+        attempts_explain(&compilation->attempts, compilation->compile, va_arg(copy, const char *));
+        va_end(copy);
+    }
+    return is_ours_to_print() ? 0 : vprintf(format, arguments);
+}
+
+static int on_printf(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int result = print(format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+static int on_fortified_printf(int flag, const char *format, ...)
+{
+    (void)flag;
+    va_list arguments;
+    va_start(arguments, format);
+    int result = print(format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+static int on_puts(const char *text)
+{
+    return is_ours_to_print() ? 0 : puts(text);
+}
+
+static void start_watching(struct compile *compile)
+{
+    struct compilation *compilation = memory_allocate(sizeof(*compilation));
+    if (!compilation)
+        return;
+    *compilation = (struct compilation){thread.innermost, compile, STAGE_IMPORTING,
+                                        compile->verbose_level == 0};
+    thread.innermost = compilation;
+    if (!attempts_init(&compilation->attempts, &compilation->arena, compile))
+        give_up(compilation, &error_no_memory);
+}
+
+static MonoProfilerCallInstrumentationFlags on_filter(MonoProfiler *profiler, MonoMethod *method)
+{
+    (void)profiler;
+    struct compilation *compilation = thread.innermost;
+    if (thread.requested) {
+        thread.checked_request = thread.requested;
+        thread.requested = NULL;
+        if (layout_is_proven() && thread.newest && thread.newest->method == method)
+            start_watching(thread.newest);
+        return MONO_PROFILER_CALL_INSTRUMENTATION_NONE;
+    }
+    if (compilation && compilation->stage == STAGE_IMPORTING &&
+        !attempts_offer(&compilation->attempts, &compilation->arena, compilation->compile, method))
+        give_up(compilation, &error_no_memory);
+    return MONO_PROFILER_CALL_INSTRUMENTATION_NONE;
+}
+
+static void check_layout(MonoMethod *method, struct bytes code)
+{
+    struct public_account account = {thread.checked_request, method, mono_domain_get(), code,
+                                     mono_debug_enabled()};
+    struct error *error = layout_check(thread.newest, &account);
+    if (error)
+        agent_note("this Mono failed the self-check (%s), so only its public API is used: inlined "
+                   "frames are inferred from IL, and there are no decisions",
+                   error->message);
+    error_destroy(error);
+}
+
+static void record_leftover(void)
+{
+    MonoMethod *method = thread.unrecorded.method;
+    thread.unrecorded.method = NULL;
+    if (method)
+        outline_compiled(method, thread.unrecorded.code, true);
+}
+
+static void on_method_emitted(MonoMethod *method, struct bytes code)
+{
+    if (!__atomic_exchange_n(&is_check_over, true, __ATOMIC_RELAXED))
+        check_layout(method, code);
+    struct compilation *compilation = thread.innermost;
+    if (compilation && compilation->compile->native_code == code.data) {
+        USING_KNOWN;
+        if (compilation->stage == STAGE_EMITTING)
+            advance(compilation, record);
+        origins_restore(&compilation->origins, compilation->compile);
+        if (compilation->stage == STAGE_RECORDED)
+            return;
+    }
+    record_leftover();
+    thread.unrecorded.method = method;
+    thread.unrecorded.code = code;
+}
+
+static void on_code_buffer(MonoProfiler *profiler, const mono_byte *buffer, uint64_t size,
+                           MonoProfilerCodeBufferType type, const void *data)
+{
+    (void)profiler;
+    if (type == MONO_PROFILER_CODE_BUFFER_METHOD)
+        on_method_emitted((MonoMethod *)data, (struct bytes){buffer, size});
+    else
+        trampoline_created((struct bytes){buffer, size}, type, data);
+}
+
+static void on_begin(MonoProfiler *profiler, MonoMethod *method)
+{
+    (void)profiler;
+    thread.requested = method;
+    thread.newest = NULL;
+}
+
+// For precompiled code, this follows `jit_begin` at once.
+static void on_done(MonoProfiler *profiler, MonoMethod *method, MonoJitInfo *code)
+{
+    (void)profiler;
+    bool is_precompiled = thread.requested == method;
+    thread.requested = NULL;
+    if (is_precompiled)
+        outline_precompiled(code);
+    else
+        record_leftover();
+}
+
+static void on_failed(MonoProfiler *profiler, MonoMethod *method)
+{
+    (void)profiler;
+    (void)method;
+    thread.requested = NULL;
+}
+
+static struct error *intercept(void)
+{
+    static const struct redirection redirections[] = {
+        {"calloc", on_calloc}, {"free", on_free},
+        {"printf", on_printf}, {"__printf_chk", on_fortified_printf},
+        {"puts", on_puts},
+    };
+    const char *choice = getenv("JITLENS_MONO_API");
+    if (choice && strcmp(choice, "public") == 0)
+        return NULL;
+    return imports_redirect(mono_profiler_create, redirections, COUNT_OF(redirections));
+}
+
+void compilation_watch(MonoProfilerHandle profiler)
+{
+    struct error *error = intercept();
+    if (error)
+        agent_note("%s", error->message);
+    error_destroy(error);
+    mono_profiler_set_jit_begin_callback(profiler, on_begin);
+    mono_profiler_set_jit_done_callback(profiler, on_done);
+    mono_profiler_set_jit_failed_callback(profiler, on_failed);
+    mono_profiler_set_jit_code_buffer_callback(profiler, on_code_buffer);
+    mono_profiler_set_call_instrumentation_filter_callback(profiler, on_filter);
+}

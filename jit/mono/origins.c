@@ -1,0 +1,312 @@
+#include "jit/mono/origins.h"
+
+#include <stdlib.h>
+
+// An instruction as the importer made it.
+struct imported {
+    const struct ir_instruction *instruction;
+    const struct ir_block *block;
+    uint32_t attempt;
+    uint32_t il_offset;
+    uint16_t opcode;
+    bool is_roots_own; // Mono itself would give it a row
+    bool survives;
+};
+
+// A block or an instruction of the final IR.
+struct emitted {
+    const struct ir_instruction *instruction; // NULL for a block
+    const struct ir_block *block;
+    const struct imported *origin; // NULL if a later pass made it
+    uint32_t row_offset;           // the IL offset that its row will have
+    // For one that a later pass made: where it may come from.
+    uint32_t first_candidate;
+    uint32_t candidate_count;
+};
+
+// The pool never reuses memory, so an address in it tells when the importer allocated it.
+struct clock {
+    struct chunk {
+        uintptr_t start;
+        uint32_t size;
+        uint32_t age;
+    } * chunks;
+    uint32_t count;
+    const struct chunk *last_used;
+};
+
+struct interval {
+    uint64_t start;
+    uint64_t end;
+};
+
+static int compare_chunks(const void *first, const void *second)
+{
+    const struct chunk *left = first;
+    const struct chunk *right = second;
+    return left->start < right->start ? -1 : left->start - right->start >= right->size;
+}
+
+static struct clock read_clock(struct arena *arena, const struct pool *pool)
+{
+    struct clock clock = {0};
+    for (const struct pool *chunk = pool; chunk; chunk = chunk->next)
+        clock.count++;
+    clock.last_used = clock.chunks = ARENA_NEW(arena, struct chunk, clock.count);
+    for (uint32_t index = 0; pool; pool = pool->next, index++)
+        clock.chunks[index] =
+            (struct chunk){(uintptr_t)pool, pool->size, index ? clock.count - index : 0};
+    qsort(clock.chunks, clock.count, sizeof(*clock.chunks), compare_chunks);
+    return clock;
+}
+
+// Zero for an address outside the pool.
+static uint64_t time_of(struct clock *clock, const void *address)
+{
+    struct chunk key = {(uintptr_t)address};
+    const struct chunk *chunk = clock->last_used;
+    if (compare_chunks(&key, chunk) != 0)
+        chunk = bsearch(&key, clock->chunks, clock->count, sizeof(key), compare_chunks);
+    if (!chunk)
+        return 0;
+    clock->last_used = chunk;
+    return (uint64_t)chunk->age << 32 | (key.start - chunk->start);
+}
+
+static bool il_holds(struct bytes il, const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)il.data < il.size;
+}
+
+// Copies of one method share their IL, and differ in when they were imported.
+static uint32_t find_attempt(const struct attempts *attempts, const struct interval *intervals,
+                             uint64_t time, const void *cil_code)
+{
+    uint32_t low = 0;
+    for (uint32_t high = attempts->all.count; high - low > 1;) {
+        uint32_t middle = (low + high) / 2;
+        *(intervals[middle].start <= time ? &low : &high) = middle;
+    }
+    const struct attempt *all = attempts->all.items;
+    while (low && (all[low].state != ATTEMPT_INLINED || time >= intervals[low].end ||
+                   !il_holds(all[low].il, cil_code)))
+        low = all[low].parent;
+    return low;
+}
+
+static uint32_t count_graph(const struct compile *compile)
+{
+    uint32_t count = 0;
+    for (const struct ir_block *block = compile->bb_entry; block; block = block->next_bb) {
+        count++;
+        for (const struct ir_instruction *at = block->code; at; at = at->next)
+            count++;
+    }
+    return count;
+}
+
+void origins_tag(struct origins *origins, struct arena *arena, struct compile *compile,
+                 const struct attempts *attempts)
+{
+    const struct attempt *all = attempts->all.items;
+    struct clock clock = read_clock(arena, compile->mempool);
+    struct interval *intervals = ARENA_NEW(arena, struct interval, attempts->all.count);
+    for (uint32_t index = 0; index < attempts->all.count; index++)
+        intervals[index] = (struct interval){time_of(&clock, all[index].pool_at_start),
+                                             time_of(&clock, all[index].pool_at_end)};
+    origins->root_il = all[0].il;
+    origins->imported = ARENA_NEW(arena, struct imported, count_graph(compile));
+
+    struct imported next = {0};
+    for (const struct ir_block *block = compile->bb_entry; block; block = block->next_bb) {
+        for (struct ir_instruction *at = block->code; at; at = at->next) {
+            if (!at->cil_code)
+                continue;
+            uint32_t found = find_attempt(attempts, intervals, time_of(&clock, at), at->cil_code);
+            // An inlined wrapper is part of the call, whose own instruction comes just before it.
+            bool is_known = il_holds(all[found].il, at->cil_code);
+            if (is_known) {
+                next.attempt = found;
+                next.il_offset = (uint32_t)((const uint8_t *)at->cil_code - all[found].il.data);
+            }
+            next.instruction = at;
+            next.block = block;
+            next.opcode = at->opcode;
+            next.is_roots_own = is_known && found == 0;
+            origins->imported[origins->imported_count] = next;
+            at->cil_code = &origins->imported[origins->imported_count++];
+        }
+    }
+    // Turning on Mono's debug support instead would put lines into the program's own stack traces.
+    origins->owns_line_table = !compile->debug_info;
+    if (origins->owns_line_table)
+        compile->debug_info = monoeg_malloc0(sizeof(*compile->debug_info));
+}
+
+// A pass that lowers an instruction unlinks it as it is, and puts others with no origin in its
+// place. A pass that finds one useless blanks it.
+static void consider(struct origins *origins, struct arena *arena, const struct imported *vanished,
+                     uint32_t first_candidate)
+{
+    const struct ir_instruction *instruction = vanished->instruction;
+    if (instruction->opcode != vanished->opcode ||
+        (instruction->dreg == NO_IR_REGISTER && instruction->sreg1 == NO_IR_REGISTER))
+        return;
+    if (origins->candidates.count > first_candidate) {
+        const struct imported *last = origins->candidates.items[origins->candidates.count - 1];
+        if (last->attempt == vanished->attempt && last->il_offset == vanished->il_offset)
+            return;
+    }
+    *ARRAY_PUSH(arena, &origins->candidates) = vanished;
+}
+
+// What was lowered between two survivors, either of which may be NULL.
+static void find_lowered(struct origins *origins, struct arena *arena,
+                         const struct imported *before, const struct imported *after)
+{
+    uint32_t first = origins->candidates.count;
+    const struct imported *start = origins->imported;
+    const struct imported *end = start + origins->imported_count;
+    const struct imported *at = before ? before + 1 : end;
+    for (; at < end && !at->survives && at->block == before->block; at++)
+        consider(origins, arena, at, first);
+    if (!after || at == after)
+        return;
+    for (at = after; at > start && !at[-1].survives && at[-1].block == after->block;)
+        at--;
+    for (; at < after; at++)
+        consider(origins, arena, at, first);
+}
+
+// Settles the instructions from `first` up to `end`, none of which has an origin.
+static void resolve_run(struct origins *origins, struct arena *arena, uint32_t first, uint32_t end)
+{
+    const struct emitted *before = first ? &origins->emitted[first - 1] : NULL;
+    const struct emitted *after = end < origins->emitted_count ? &origins->emitted[end] : NULL;
+    uint32_t first_candidate = origins->candidates.count;
+    find_lowered(origins, arena, before ? before->origin : NULL, after ? after->origin : NULL);
+    uint32_t candidate_count = origins->candidates.count - first_candidate;
+    for (struct emitted *at = &origins->emitted[first]; at < &origins->emitted[end]; at++) {
+        at->first_candidate = candidate_count ? first_candidate : origins->candidates.count;
+        at->candidate_count = candidate_count;
+        if (candidate_count || !before || !at->instruction)
+            continue;
+        // The rest is glue: a load for the next instruction, or a store or a jump after the last.
+        bool serves_next =
+            after && (at->block != before->block ||
+                      (at->block == after->block && after->instruction->sreg1 != NO_IR_REGISTER));
+        *ARRAY_PUSH(arena, &origins->candidates) = serves_next ? after->origin : before->origin;
+        at->candidate_count = 1;
+    }
+}
+
+static void list_emitted(struct origins *origins, const struct compile *compile)
+{
+    const uint8_t *il = origins->root_il.data;
+    struct emitted *next = origins->emitted;
+    for (const struct ir_block *block = compile->bb_entry; block; block = block->next_bb) {
+        uintptr_t block_offset = (uintptr_t)block->cil_code - (uintptr_t)il;
+        if (block_offset <= origins->root_il.size)
+            *next++ = (struct emitted){.block = block, .row_offset = (uint32_t)block_offset};
+        for (struct ir_instruction *at = block->code; at; at = at->next) {
+            uintptr_t index =
+                ((uintptr_t)at->cil_code - (uintptr_t)origins->imported) / sizeof(struct imported);
+            struct imported *origin =
+                index < origins->imported_count ? &origins->imported[index] : NULL;
+            if (origin)
+                origin->survives = true;
+            *next = (struct emitted){at, block, origin,
+                                     origin && origin->is_roots_own ? origin->il_offset : 0};
+            at->cil_code = il + next++->row_offset;
+        }
+    }
+    origins->emitted_count = (uint32_t)(next - origins->emitted);
+}
+
+void origins_resolve(struct origins *origins, struct arena *arena, struct compile *compile)
+{
+    origins->emitted = ARENA_NEW(arena, struct emitted, count_graph(compile));
+    list_emitted(origins, compile);
+    for (uint32_t first = 0, end = 0; first < origins->emitted_count; first = end + 1) {
+        bool has_instruction = false;
+        for (end = first; end < origins->emitted_count && !origins->emitted[end].origin; end++)
+            has_instruction |= origins->emitted[end].instruction != NULL;
+        if (has_instruction)
+            resolve_run(origins, arena, first, end);
+    }
+}
+
+static struct line_rows *expected_rows(const struct origins *origins, const struct compile *compile)
+{
+    struct line_rows *rows = compile->debug_info ? compile->debug_info->line_numbers : NULL;
+    if (!rows || !origins->emitted || (uint32_t)rows->len != origins->emitted_count)
+        return NULL;
+    for (uint32_t index = 0; index < origins->emitted_count; index++)
+        if (rows->data[index].il_offset != origins->emitted[index].row_offset)
+            return NULL;
+    return rows;
+}
+
+struct error *origins_mark(const struct origins *origins, struct arena *arena,
+                           const struct compile *compile, code_marks *marks)
+{
+    const struct line_rows *rows = expected_rows(origins, compile);
+    if (!rows)
+        return error_create("Mono's line table does not follow its instructions");
+    const struct imported *const *last = NULL;
+    uint32_t last_count = 0;
+    bool is_past_epilogue = false;
+    for (uint32_t index = 0; index <= origins->emitted_count; index++) {
+        bool is_end = index == origins->emitted_count;
+        uint32_t offset = is_end ? compile->code_len : rows->data[index].native_offset;
+        if (!is_past_epilogue && offset >= compile->epilog_end) {
+            *ARRAY_PUSH(arena, marks) = (struct code_mark){compile->epilog_begin, 0, NO_IL_OFFSET};
+            is_past_epilogue = true;
+            last_count = 0;
+        }
+        bool is_empty =
+            is_end || offset == compile->epilog_begin ||
+            (index + 1 < origins->emitted_count && rows->data[index + 1].native_offset == offset);
+        if (is_empty || !origins->emitted[index].instruction)
+            continue;
+        const struct emitted *emitted = &origins->emitted[index];
+        uint32_t count = emitted->origin ? 1 : emitted->candidate_count;
+        const struct imported *const *sources =
+            emitted->origin ? &emitted->origin
+                            : origins->candidates.items + emitted->first_candidate;
+        if (count == last_count && (!count || sources == last ||
+                                    (count == 1 && (*sources)->attempt == (*last)->attempt &&
+                                     (*sources)->il_offset == (*last)->il_offset)))
+            continue;
+        for (uint32_t source = 0; source < count; source++)
+            *ARRAY_PUSH(arena, marks) =
+                (struct code_mark){offset, sources[source]->attempt, sources[source]->il_offset};
+        last = sources;
+        last_count = count;
+    }
+    return NULL;
+}
+
+void origins_restore(struct origins *origins, struct compile *compile)
+{
+    struct line_table *table = compile->debug_info;
+    if (table && origins->owns_line_table) {
+        mono_debug_free_method_jit_info(table->jit);
+        if (table->line_numbers)
+            monoeg_g_array_free(table->line_numbers, true);
+        mono_free(table);
+        compile->debug_info = NULL;
+        return;
+    }
+    struct line_rows *rows = expected_rows(origins, compile);
+    if (!rows)
+        return;
+    rows->len = 0;
+    for (uint32_t index = 0; index < origins->emitted_count; index++) {
+        const struct emitted *emitted = &origins->emitted[index];
+        if (!emitted->instruction || (emitted->origin && emitted->origin->is_roots_own))
+            rows->data[rows->len++] = rows->data[index];
+    }
+    if (rows->len)
+        table->jit->prologue_end = rows->data[0].native_offset;
+}
