@@ -12,6 +12,13 @@ def _load_jitlens() -> None:
     in_checkout = os.path.basename(scripts) == "gdbscripts"
     binaries = os.path.join(scripts, "../build" if in_checkout else "../..", "lib/jitlens")
     sys.path[:0] = [scripts, os.path.normpath(binaries)]
+    # GDB may have loaded elfutils, many of whose functions have the same names as libdwarf's.
+    flags = sys.getdlopenflags()
+    sys.setdlopenflags(flags | os.RTLD_DEEPBIND)
+    try:
+        importlib.import_module("_jitlens")
+    finally:
+        sys.setdlopenflags(flags)
     importlib.import_module("jitlens.startup").start()
 
 
