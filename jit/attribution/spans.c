@@ -170,6 +170,20 @@ static uint32_t prologue_end(const struct record *record, uint32_t regions_start
     return region->offset + region->prologue_size;
 }
 
+// Optimized code may have no mark for its first statement, which then starts with the first
+// instruction that does more than move a value into place.
+static bool stays_in_prologue(const struct matching *matching,
+                              const struct code_instruction *instruction)
+{
+    const struct machine_instruction *machine = &instruction->machine;
+    if (!matching->is_optimized)
+        return matching->evidence->mark_count;
+    bool moves_value = machine->operation == MACHINE_MOVE && machine->kinds[1] == OPERAND_REGISTER;
+    bool sets_frame = machine->registers[0] == RBP && matching->code.has_frame_pointer;
+    bool fills_frame = machine->kinds[0] == OPERAND_MEMORY && machine->operation != MACHINE_COMPARE;
+    return instruction->event == NOWHERE && (moves_value || sets_frame || fills_frame);
+}
+
 static struct place place_of_mark(const struct span_list *list, uint32_t mark)
 {
     const struct evidence *evidence = list->evidence;
@@ -195,7 +209,11 @@ void spans_from_matching(struct matching *matching, struct span_list *list)
             span_list_add_prologue(list, offset, place_of_mark(list, mark));
             state.last_shown = list->spans.items[list->spans.count - 1].shown;
         }
-        if (offset < prologue_end(list->record, region) && instruction->event == NOWHERE)
+        // It goes on to set up the frame and store the arguments, until the first statement.
+        bool has_mark = mark < evidence->mark_count && evidence->marks[mark].offset <= offset;
+        if (list->spans.items[list->spans.count - 1].kind == SPAN_PROLOGUE &&
+            (offset < prologue_end(list->record, region) ||
+             (!has_mark && stays_in_prologue(matching, instruction))))
             continue;
         bool is_said = false;
         for (; mark < evidence->mark_count && evidence->marks[mark].offset <= offset; mark++) {

@@ -1,6 +1,7 @@
 """Judges logical stacks on generated programs. Exits with 1 if a run falls short of the target."""
 
 import argparse
+import os
 import shlex
 import sys
 import time
@@ -13,7 +14,7 @@ from .score import Score
 from .verdict import Grade
 
 SOURCES = toolchain.BUILD / "accuracy"
-PROGRAMS_A_PROCESS = 200
+PROGRAMS_A_BUILD = 200
 TARGET = 0.97
 SHOWN = {
     "none": [],
@@ -50,7 +51,7 @@ def run(batches, lens, mode, show):
     start = time.monotonic()
     score = Score()
     for batch in batches:
-        score.add(batch, lens, mode)
+        score.add(batch, lens, mode, os.cpu_count())
     for case in score.graded(*SHOWN[show]):
         if case.answer is None and score.faults:
             continue
@@ -68,8 +69,8 @@ def run(batches, lens, mode, show):
 
 def main():
     options = parse_arguments()
-    starts = range(0, len(options.seeds), PROGRAMS_A_PROCESS)
-    batches = [Batch(options.seeds[start : start + PROGRAMS_A_PROCESS]) for start in starts]
+    starts = range(0, len(options.seeds), PROGRAMS_A_BUILD)
+    batches = [Batch(options.seeds[start : start + PROGRAMS_A_BUILD]) for start in starts]
     for batch in batches:
         keep_sources(batch)
     results = []

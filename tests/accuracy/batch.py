@@ -1,4 +1,4 @@
-"""Builds many programs as one process, finds their true stacks, and asks jitlens for the same."""
+"""Builds many programs at once, finds their true stacks, and asks jitlens for the same."""
 
 from pathlib import Path
 from random import Random
@@ -25,8 +25,14 @@ class Batch:
     def __init__(self, seeds):
         self.seeds = list(seeds)
         self.sources = {seed: generate(seed) for seed in self.seeds}
+        self.builds = {}
 
     def build(self, runtime, optimize=True):
+        if (runtime, optimize) not in self.builds:
+            self.builds[runtime, optimize] = self._compile(runtime, optimize)
+        return self.builds[runtime, optimize]
+
+    def _compile(self, runtime, optimize):
         built = []
         for assembly in ASSEMBLIES:
             files = {f"P{seed}.{assembly}.cs": self.sources[seed][assembly] for seed in self.seeds}
@@ -73,10 +79,7 @@ class Batch:
         if lens.runtime.is_mono:  # it has no event at which the driver could stop for a throw
             arguments += ["-ex", "jit catch"]
         arguments += ["-x", HERE / "in_gdb.py", "--", *program.command, warm_up, plan_file]
-        result = lens.jitlens(
-            *arguments, status=None, timeout=process.TIMEOUT + 5 * len(self.seeds)
-        )
-        return result, arguments
+        return lens.jitlens(*arguments, status=None), arguments
 
 
 def plan_text(plan):

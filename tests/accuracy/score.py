@@ -1,6 +1,7 @@
 """Judges a batch on one runtime in one mode, and adds up the verdicts."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from .batch import choose_stops
@@ -36,10 +37,19 @@ class Score:
     faults: list = field(default_factory=list)  # of the run as a whole
     command: list = field(default_factory=list)  # the launcher's arguments in the last run
 
-    def add(self, batch, lens, mode):
+    def add(self, batch, lens, mode, workers=1):
+        """Each program has a process of its own, since what else is compiled bears on tail calls."""
         truths = batch.explore()
-        plan = choose_stops(truths)
-        result, self.command = batch.ask(lens, mode, plan)
+        plans = {}
+        for trial, ordinals in choose_stops(truths).items():
+            plans.setdefault(trial.seed, {})[trial] = ordinals
+        batch.build(lens.runtime.name)
+        with ThreadPoolExecutor(workers) as pool:
+            runs = pool.map(lambda plan: batch.ask(lens, mode, plan), plans.values())
+            for plan, (result, self.command) in zip(plans.values(), runs, strict=True):
+                self._add_run(truths, plan, result)
+
+    def _add_run(self, truths, plan, result):
         records = read_journal(result.stdout)
         for trial in plan:
             record = records.get(trial)
@@ -69,7 +79,7 @@ class Score:
             cases = self.graded(grade)
             lines.append(figure(grade.value, len(cases), len(self.cases)))
             if grade is not Grade.RIGHT:
-                causes = Counter(f"{case.verdict.cause}, at {case.place}" for case in cases)
+                causes = Counter(case.verdict.cause for case in cases)
                 lines += [f"{count:12}  {cause}" for cause, count in causes.most_common()]
         compared = [case for case in self.cases if case.runtime_frames is not None]
         right = sum(case.runtime_frames == case.truth.frames for case in compared)

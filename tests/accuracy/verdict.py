@@ -30,10 +30,27 @@ class Claim(NamedTuple):
     kind: str
     is_exact: bool
     candidates: list
+    doubt: str
 
 
 def program_frame(frame):
     return generated_frame(frame.get("type"), frame.get("name"), frame.get("line"))
+
+
+def doubt_of(frame):
+    """Why a frame is ambiguous, as far as its candidates show."""
+    if frame["certainty"] == "exact":
+        return ""
+    chains = frame.get("candidates") or []
+    left = [[each["name"] for each in chain if each["kind"] == "tail"] for chain in chains]
+    entered = {(chain[-1]["type"], chain[-1]["name"]) for chain in chains if chain}
+    if any(len(set(names)) < len(names) for names in left):
+        return "recursion by tail calls or as a loop"
+    if frame["kind"] == "tail" or (any(left) and len(entered) == 1 and all(chains)):
+        return "two tail paths"
+    if any(left):
+        return "a tail call behind an indirect call"
+    return "code shared by several places"
 
 
 def claims_of(frames):
@@ -44,7 +61,7 @@ def claims_of(frames):
         is_exact = frame["certainty"] == "exact"
         own = program_frame(frame)
         if own or any(candidates) or (claims and not is_exact):
-            claims.append(Claim(own, frame["kind"], is_exact, candidates))
+            claims.append(Claim(own, frame["kind"], is_exact, candidates, doubt_of(frame)))
     while claims and not claims[-1].frame:
         claims.pop()
     return claims
@@ -103,12 +120,7 @@ def difference(said, truth):
 
 
 def doubt(claims):
-    """What the ambiguous frames leave open."""
-    chains = [chain for claim in claims if not claim.is_exact for chain in claim.candidates]
-    if not chains:
-        return "no candidates"
-    paths = {tuple(frame.method for frame in chain) for chain in chains}
-    return "which line" if len(paths) == 1 else "which chain"
+    return " and ".join(sorted({claim.doubt for claim in claims if not claim.is_exact}))
 
 
 def judge(answer, truth):
