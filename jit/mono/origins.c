@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "jit/metadata/il.h"
+
 // An instruction as the importer made it.
 struct imported {
     const struct ir_instruction *instruction;
@@ -94,6 +96,34 @@ static uint32_t find_attempt(const struct attempts *attempts, const struct inter
     return low;
 }
 
+// For a `callvirt`, the importer starts the callee with a load of `this` and a check of that value.
+// A real call would have failed in the caller, and so that is where these belong.
+static void return_null_checks(struct origins *origins, struct arena *arena,
+                               const struct attempts *attempts)
+{
+    bool *has_begun = ARENA_NEW(arena, bool, attempts->all.count);
+    const struct imported *end = origins->imported + origins->imported_count;
+    for (struct imported *load = origins->imported; load < end; load++) {
+        uint32_t callee = load->attempt;
+        if (!callee || has_begun[callee] || load->instruction->dreg == NO_IR_REGISTER)
+            continue;
+        has_begun[callee] = true;
+        const struct attempt *attempt = &attempts->all.items[callee];
+        if (attempts->all.items[attempt->parent].il.data[attempt->il_offset] != IL_CALLVIRT)
+            continue;
+        for (struct imported *at = load; at < end && at->attempt == callee && !at->il_offset;
+             at++) {
+            bool is_check = at->instruction->dreg == NO_IR_REGISTER &&
+                            (at->instruction->sreg1 == load->instruction->dreg ||
+                             at->instruction->sreg1 == NO_IR_REGISTER);
+            if (at != load && !is_check)
+                break;
+            at->attempt = attempt->parent;
+            at->il_offset = attempt->il_offset;
+        }
+    }
+}
+
 static uint32_t count_graph(const struct compile *compile)
 {
     uint32_t count = 0;
@@ -137,6 +167,7 @@ void origins_tag(struct origins *origins, struct arena *arena, struct compile *c
             at->cil_code = &origins->imported[origins->imported_count++];
         }
     }
+    return_null_checks(origins, arena, attempts);
     // Turning on Mono's debug support instead would put lines into the program's own stack traces.
     origins->owns_line_table = !compile->debug_info;
     if (origins->owns_line_table)
