@@ -8,7 +8,7 @@ import shutil
 import tempfile
 
 import gdb
-from jitlens import cache
+from jitlens import cache, displays, session
 
 
 @functools.cache
@@ -42,5 +42,7 @@ def load(contents: bytes) -> str:
 
 def unload(path: str) -> None:
     if any(objfile.filename == path for objfile in gdb.objfiles()):
-        run_on_file("remove-symbol-file", path)
+        displays.save()
+        with session.unloading():
+            run_on_file("remove-symbol-file", path)
     os.unlink(path)

@@ -65,6 +65,7 @@ def _on_stop(event: gdb.StopEvent) -> None:
     hit = getattr(event, "breakpoints", ())
     if hit and all(isinstance(point, Probe) for point in hit):
         gdb.write(gdb.execute("frame", to_string=True).partition(" ")[2].lstrip(" "))
+        gdb.execute("display")
 
 
 def when_ready(handler: Callable[[], None]) -> None:

@@ -1,9 +1,10 @@
 """The store of the selected inferior, be that a process or a core."""
 
+import array
 import contextlib
 import re
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import _jitlens
 import gdb
@@ -16,6 +17,7 @@ _CORE_SEGMENT = re.compile(r"(0x[0-9a-f]+)->0x[0-9a-f]+ at 0x[0-9a-f]+: load\d+a
 _POINTER = struct.Struct("<Q")
 
 _targets: dict[int, _jitlens.Target] = {}
+_is_unloading = False
 
 
 class Memory:
@@ -43,6 +45,11 @@ class Memory:
 
 def memory() -> Memory:
     return Memory(gdb.selected_inferior())
+
+
+def pack_addresses(addresses: Iterable[int]) -> bytes:
+    """As the extension takes them."""
+    return array.array("Q", addresses).tobytes()
 
 
 def is_live() -> bool:
@@ -118,7 +125,23 @@ def target() -> _jitlens.Target:
 def when_process_ends(handler: Callable[[gdb.Inferior], None]) -> None:
     """It exited, was killed or detached from, called exec, or gave way to a core. May repeat."""
     gdb.events.exited.connect(lambda event: handler(event.inferior))
-    gdb.events.clear_objfiles.connect(lambda _: handler(gdb.selected_inferior()))
+
+    def on_clear(_event: object) -> None:
+        if not _is_unloading and not any(map(is_library, gdb.objfiles())):
+            handler(gdb.selected_inferior())
+
+    gdb.events.clear_objfiles.connect(on_clear)
+
+
+@contextlib.contextmanager
+def unloading() -> Iterator[None]:
+    """GDB reports the removal of one object as if all were gone."""
+    global _is_unloading
+    _is_unloading = True
+    try:
+        yield
+    finally:
+        _is_unloading = False
 
 
 def forget(inferior: gdb.Inferior) -> None:

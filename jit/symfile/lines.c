@@ -94,6 +94,33 @@ static void write_row(struct writer *out, struct row previous, struct row row)
     writer_u8(out, (uint8_t)(OPCODE_BASE + (lines - LINE_BASE) + LINE_RANGE * bytes));
 }
 
+// A line whose code starts with that of an inlined call has no span of its own there, yet it needs
+// a row for a breakpoint. GDB keeps two rows at one address only if they are in one file, so the
+// row of a callee without source follows a byte later; a fault there must not show the caller's
+// line.
+static void add_call_row(struct unit *unit, struct writer *out, const struct span *span,
+                         uint32_t *lines_of_nodes, struct row *state, struct row *row)
+{
+    const struct inline_node *nodes = unit->record->nodes;
+    struct place call = {.node = NO_NODE};
+    for (struct place place = span->shown; place.node; place = nodes[place.node].call_site) {
+        struct place site = nodes[place.node].call_site;
+        if (position_is_known(site.position) && lines_of_nodes[site.node] < site.position.line)
+            call = site;
+    }
+    if (call.node == NO_NODE)
+        return;
+    struct row call_row = {row->offset, unit_file_number(unit, call.position.file),
+                           call.position.line, true};
+    if (call_row.file != row->file &&
+        (position_is_known(span->shown.position) || span->kind == SPAN_FAULT))
+        return;
+    lines_of_nodes[call.node] = call_row.line;
+    write_row(out, *state, call_row);
+    *state = call_row;
+    row->offset += call_row.file != row->file;
+}
+
 static void write_program(struct unit *unit, struct writer *out, const struct row *rows)
 {
     const struct record *record = unit->record;
@@ -103,6 +130,7 @@ static void write_program(struct unit *unit, struct writer *out, const struct ro
     struct row state = {.file = 1, .line = 1, .is_statement = true};
     bool is_in_prologue = true;
     uint32_t node = NO_NODE;
+    uint32_t *lines_of_nodes = ARENA_NEW(unit->arena, uint32_t, record->node_count); // the last yet
     for (uint32_t index = 0; index < record->span_count; index++) {
         const struct span *span = &record->spans[index];
         struct row row = rows[index];
@@ -113,6 +141,10 @@ static void write_program(struct unit *unit, struct writer *out, const struct ro
             writer_u8(out, DW_LNS_set_prologue_end);
             is_in_prologue = false;
         }
+        if (span->shown.node != node)
+            add_call_row(unit, out, span, lines_of_nodes, &state, &row);
+        if (row.is_statement && lines_of_nodes[span->shown.node] < row.line)
+            lines_of_nodes[span->shown.node] = row.line;
         // A row also starts where the node changes, so that no step runs past an inlined call.
         if (ends_prologue || row.is_statement || row.file != state.file || row.line != state.line ||
             span->shown.node != node) {

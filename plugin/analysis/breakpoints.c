@@ -89,14 +89,37 @@ struct error *entries_find(struct target *target, const char *pattern, struct ar
                        &(struct entry_search){target, pattern, arena, entries});
 }
 
-uint32_t location_depth_at(const struct record *record, const char *location, uint64_t address)
+static bool is_inside_line(const struct record *record, struct place place, struct place line)
+{
+    while (place.node != NO_NODE && place.node > line.node)
+        place = record->nodes[place.node].call_site;
+    return place.node == line.node && place.position.line == line.position.line;
+}
+
+// GDB puts a breakpoint in each block that has the line, and an inlined call is a block of its own.
+static bool line_began_earlier(const struct record *record, const struct span *span,
+                               struct place line, const uint64_t *addresses, size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        uint64_t offset = addresses[index] - record->code_start;
+        const struct span *other = offset < span->offset ? record_span_at(record, offset) : NULL;
+        if (other && is_inside_line(record, other->shown, line))
+            return true;
+    }
+    return false;
+}
+
+uint32_t location_depth_at(const struct record *record, const char *location, uint64_t address,
+                           const uint64_t *others, size_t other_count)
 {
     const struct span *span = record_span_at(record, (uint32_t)(address - record->code_start));
     struct place place = span ? span->shown : (struct place){0};
     if (location_is_line(location)) {
         for (; place.node != NO_NODE; place = record->nodes[place.node].call_site) {
             if (location_holds_place(location, record, place))
-                return depth_of(record, place.node);
+                return line_began_earlier(record, span, place, others, other_count)
+                           ? 0
+                           : depth_of(record, place.node);
         }
         return 0;
     }

@@ -30,14 +30,23 @@ BINDING(method_entries)
     return NULL;
 }
 
-BINDING(location_depth)
+BINDING(location_depths)
 {
     const char *location;
-    unsigned long long address;
-    TRY(call_parse_with_target(call, "sK", &location, &address));
-    const struct record *record = target_record_at(call->target, address);
-    if (record)
-        json_unsigned(&call->result, NULL, location_depth_at(record, location, address));
+    const uint64_t *addresses;
+    Py_ssize_t size;
+    TRY(call_parse_with_target(call, "sy#", &location, &addresses, &size));
+    size_t count = (size_t)size / sizeof(*addresses);
+    json_begin_array(&call->result, NULL);
+    for (size_t index = 0; index < count; index++) {
+        const struct record *record = target_record_at(call->target, addresses[index]);
+        if (record)
+            json_unsigned(&call->result, NULL,
+                          location_depth_at(record, location, addresses[index], addresses, count));
+        else
+            json_null(&call->result, NULL);
+    }
+    json_end_array(&call->result);
     return NULL;
 }
 

@@ -14,14 +14,15 @@ from jitlens import cache, object_files, probe, session, text
 from jitlens.errors import as_warning
 from jitlens.hooks import symbols
 
+_ALIAS_FILE_LIMIT = 16
 _OPTION = re.compile(r"(?:^|\s)-(qualified|source|function|line|label)(?:\s+|$)")
 
 
 @dataclass
 class _Process:
     awaited: bytes = b""
-    aliases: list[tuple[str, int]] = field(default_factory=list)
-    alias_file: str | None = None
+    aliases: set[tuple[str, int]] = field(default_factory=set)
+    alias_files: list[str] = field(default_factory=list)
     anchor_file: str | None = None
 
 
@@ -59,27 +60,33 @@ def _tell_library(process: _Process) -> None:
 
 
 def _load_aliases(process: _Process) -> None:
-    aliases = [
+    locations = set(_locations.values())
+    wanted = {
         (location, address)
-        for location in sorted(set(_locations.values()))
+        for location in locations
         for address, display in _jitlens.method_entries(session.target(), location)
         if display != location
-    ]
-    if aliases == process.aliases:
-        return
-    # The new before the old goes, since other threads may be running through those breakpoints.
-    old_file = process.alias_file
-    process.aliases = aliases
-    process.alias_file = object_files.load(_jitlens.alias_object(aliases)) if aliases else None
-    if old_file:
-        object_files.unload(old_file)
+    }
+    has_stale = any(location in locations for location, _ in process.aliases - wanted)
+    old_files: list[str] = []
+    if has_stale or len(process.alias_files) > _ALIAS_FILE_LIMIT:
+        old_files, process.alias_files, process.aliases = process.alias_files, [], set()
+    if new := wanted - process.aliases:
+        process.aliases |= new
+        process.alias_files.append(object_files.load(_jitlens.alias_object(sorted(new))))
+    # Only now, since other threads may be running through those breakpoints.
+    for path in old_files:
+        object_files.unload(path)
 
 
 def _disable_false_locations() -> None:
+    inferior = gdb.selected_inferior().num
     for point, location in list(_locations.items()):
-        for place in point.locations:
-            is_ours = place.enabled and gdb.selected_inferior().num in place.thread_groups
-            if is_ours and _jitlens.location_depth(session.target(), location, place.address) == 0:
+        places = [place for place in point.locations if inferior in place.thread_groups]
+        addresses = session.pack_addresses(place.address for place in places)
+        depths = _jitlens.location_depths(session.target(), location, addresses)
+        for place, depth in zip(places, depths, strict=True):
+            if depth == 0 and place.enabled:
                 place.enabled = False
 
 
@@ -89,9 +96,8 @@ def _update() -> None:
     if process is None:
         return
     _tell_library(process)
-    if _locations and process.anchor_file is None:
-        process.anchor_file = object_files.load(_jitlens.anchor_object())
-    if _locations or process.aliases:
+    if _locations:
+        process.anchor_file = process.anchor_file or object_files.load(_jitlens.anchor_object())
         _load_aliases(process)
         _disable_false_locations()
 
@@ -127,7 +133,9 @@ def depth_at(address: int, point: gdb.Breakpoint) -> int | None:
     """How many inline levels at `address` lead to what the breakpoint names."""
     if point not in _locations or not session.has_store():
         return None
-    return _jitlens.location_depth(session.target(), _locations[point], address)
+    return _jitlens.location_depths(
+        session.target(), _locations[point], session.pack_addresses([address])
+    )[0]
 
 
 def _on_deleted(point: gdb.Breakpoint) -> None:
@@ -149,7 +157,7 @@ def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
 @as_warning()
 def _on_process_end(inferior: gdb.Inferior) -> None:
     process = _processes.pop(inferior.num, _Process())
-    for path in filter(None, (process.anchor_file, process.alias_file)):
+    for path in filter(None, (process.anchor_file, *process.alias_files)):
         object_files.unload(path)
 
 

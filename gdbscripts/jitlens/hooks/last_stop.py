@@ -5,7 +5,7 @@ import signal
 from collections.abc import Iterator
 
 import gdb
-from jitlens import command_hooks, exceptions, probe, session, text
+from jitlens import command_hooks, displays, exceptions, probe, session, text
 from jitlens.errors import as_warning
 from jitlens.hooks import breakpoints, symbols
 
@@ -70,6 +70,8 @@ def _before_banner() -> None:
         _show_exception("Unhandled exception: ")
     elif hit:
         _select_named_frame(hit)
+    if not any(point.commands for point in hit):  # a `gdb.execute` here would run them too soon
+        displays.restore()
 
 
 def _is_aborting() -> bool:

@@ -4,7 +4,6 @@ GDB steps over a call into code without lines, and each managed call starts in a
 length of one step, probes wait wherever the thread may turn up.
 """
 
-import array
 import itertools
 from dataclasses import dataclass, field
 
@@ -59,7 +58,7 @@ def _start(enters_calls: bool) -> None:
         return
     frames = list(itertools.islice(stack.physical_frames(), _HANDLER_SEARCH_LIMIT))
     addresses = (frame.levels[0].pc() - (not frame.is_interrupted) for frame in frames)
-    _step = _Step(thread, array.array("Q", addresses).tobytes(), enters_calls)
+    _step = _Step(thread, session.pack_addresses(addresses), enters_calls)
     _step.place_probes()
     breakpoints.await_also(_ANY_SOURCE, True)
 

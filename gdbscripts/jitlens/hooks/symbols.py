@@ -1,6 +1,5 @@
 """Gives GDB, whenever the program stops, the methods that the library has not announced yet."""
 
-import array
 import contextlib
 import re
 from collections.abc import Callable, Iterator
@@ -34,7 +33,7 @@ def when_loaded(handler: Callable[[], None]) -> None:
 
 
 def _drop_stale_objects() -> None:
-    held = array.array("Q", filter(None, map(address_in_memory, gdb.objfiles()))).tobytes()
+    held = session.pack_addresses(filter(None, map(address_in_memory, gdb.objfiles())))
     while stale := _jitlens.next_stale_object(session.target(), held):
         if path := _loaded_files().pop(stale, None):
             object_files.unload(path)

@@ -38,6 +38,18 @@ static struct error *compare_span(struct witness *witness, const struct span *sp
     return NULL;
 }
 
+static bool is_call_row(struct witness *witness, const struct span *span, struct row row)
+{
+    const struct inline_node *nodes = witness->record->nodes;
+    for (uint32_t node = span->shown.node; node; node = nodes[node].call_site.node) {
+        struct source_position call = nodes[node].call_site.position;
+        if (row.is_statement && position_is_known(call) && row.line == call.line &&
+            witness_file_is(witness, row.file, call.file))
+            return true;
+    }
+    return false;
+}
+
 static struct error *compare_rows(struct witness *witness, Dwarf_Line_Context table)
 {
     const struct record *record = witness->record;
@@ -55,6 +67,19 @@ static struct error *compare_rows(struct witness *witness, Dwarf_Line_Context ta
             continue;
         if (next.address == record->code_start + span->offset && count > 1) {
             row = next;
+            count--;
+            TRY(read_row(witness, *lines++, &next));
+        }
+        // The row of a call site may come before that of its inlined callee.
+        uint64_t start = record->code_start + span->offset;
+        bool is_at_start = row.address == start;
+        if (is_at_start && count > 1 && is_call_row(witness, span, row) &&
+            next.address <= start + 1 &&
+            (next.address == start || !position_is_known(span->shown.position))) {
+            bool ends_prologue = row.ends_prologue;
+            row = next;
+            row.address = start;
+            row.ends_prologue = ends_prologue;
             count--;
             TRY(read_row(witness, *lines++, &next));
         }

@@ -1,0 +1,28 @@
+"""Keeps the user's `display` expressions, all of which `remove-symbol-file` deletes."""
+
+import contextlib
+import re
+
+import gdb
+
+_LISTED = re.compile(
+    r"^\d+: +([yn]) +(/\S+ )?(.*?)(?: \(cannot be evaluated in the current context\))?$",
+    re.MULTILINE,
+)
+
+_lost: list[tuple[str, str, str]] = []
+
+
+def save() -> None:
+    _lost.extend(_LISTED.findall(gdb.execute("info display", to_string=True)))
+
+
+def restore() -> None:
+    """For a stop. An expression of locals waits for one at which they are in scope."""
+    for display in list(_lost):
+        is_enabled, form, expression = display
+        with contextlib.suppress(gdb.error):
+            shown = gdb.execute(f"display{form} {expression}", to_string=True)
+            _lost.remove(display)
+            if is_enabled == "n":
+                gdb.execute(f"disable display {shown.partition(':')[0]}")
