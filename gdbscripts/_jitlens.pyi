@@ -1,9 +1,9 @@
 """The C extension. Each section is a file of plugin/python."""
 
-from typing import Any, NewType, Protocol, TypedDict
+from typing import Any, Literal, NewType, NotRequired, Protocol, TypedDict
 
 from jitlens.decisions.model import Listing, Report
-from jitlens.model import CompiledMethod, Frame, Method, Status
+from jitlens.model import CompiledMethod, Frame, ManagedException, Method, Status
 
 class Error(Exception): ...
 
@@ -137,3 +137,22 @@ def step_destinations(target: Target, addresses: bytes, enters_calls: bool, /) -
 
 def current_exception(target: Target, lwp: int, /) -> tuple[int, bool] | None:
     """The object's address, and whether a catch block has it."""
+
+# values.c
+
+class ManagedType(TypedDict):
+    name: str
+    tag: str | None  # under which GDB has it
+    kind: Literal["primitive", "struct", "class", "array"]
+
+class ManagedObject(TypedDict):
+    type: ManagedType
+    contents: int  # the address of its fields, its boxed value, its characters or its items
+    length: NotRequired[int]  # of a string or an array
+    element: NotRequired[ManagedType]
+    dimensions: NotRequired[list[list[int]]]  # a lower bound and a length each
+
+def next_type_object(target: Target, /) -> tuple[bool, bytes]: ...
+def is_value_type(target: Target, tag: str, /) -> bool: ...
+def inspect_object(target: Target, address: int, /) -> ManagedObject | None: ...
+def exception_at(target: Target, address: int, /) -> ManagedException | None: ...

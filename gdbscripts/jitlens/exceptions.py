@@ -4,19 +4,16 @@ from collections.abc import Iterator
 
 import _jitlens
 import gdb
-from jitlens import session, text
+from jitlens import objects, session, text
+from jitlens.model import ManagedException
 
 THROW_SYMBOL = "jitlens_on_throw"
 UNHANDLED_SYMBOL = "jitlens_on_unhandled"
 
 
-def current() -> "objects.ManagedException | None":
+def current() -> ManagedException | None:
     """That of the selected thread, from its throw to the end of its catch block."""
     found = _jitlens.current_exception(session.target(), gdb.selected_thread().ptid[1])
-    try:
-        from jitlens import objects
-    except ImportError:
-        return None
     return objects.exception_at(found[0]) if found else None
 
 
@@ -39,9 +36,7 @@ def is_method(frame: gdb.Frame) -> bool:
     return method is not None and method["code"] == "managed"
 
 
-def lines(
-    exception: "objects.ManagedException", heading: str = "", depth: int = 0
-) -> Iterator[str]:
+def lines(exception: ManagedException, heading: str = "", depth: int = 0) -> Iterator[str]:
     indent = "  " * depth
     first, *more = (exception["message"] or "").splitlines() or [""]
     name = text.styled(exception["type"], "highlight")

@@ -46,6 +46,14 @@ class Thread(TypedDict):
     cut_short: str | None  # why the outermost frames are missing
 
 
+class ManagedException(TypedDict):
+    address: int
+    type: str
+    base_types: list[str]  # nearest first
+    message: str | None
+    inner: list["ManagedException"]
+
+
 class Status(TypedDict):
     runtime: str
     version: str

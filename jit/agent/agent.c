@@ -152,6 +152,15 @@ void agent_count_loss(struct error *cause)
     error_destroy(cause);
 }
 
+void agent_place_type_log(const void *log, int64_t growth)
+{
+    AUTO_UNLOCK struct store_header *store = lock();
+    if (store) {
+        __atomic_store_n(&store->type_log, (uintptr_t)log, __ATOMIC_RELEASE);
+        store->counts.memory += (uint64_t)growth;
+    }
+}
+
 void agent_note(const char *format, ...)
 {
     char line[STORE_LINE_SIZE] = {0};

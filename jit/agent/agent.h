@@ -26,5 +26,8 @@ void agent_withdraw_code(uint64_t method_id, uint64_t code_start);
 // Counts a method that could not be recorded. Takes the error, whose message is kept as the cause.
 void agent_count_loss(struct error *cause);
 
+// Points the store at the type log, whose memory has changed by `growth` bytes.
+void agent_place_type_log(const void *log, int64_t growth);
+
 // Leaves one line for `jit status`.
 void agent_note(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -5,6 +5,7 @@
 #include "jit/coreclr/jit_observer.h"
 #include "jit/coreclr/methods.h"
 #include "jit/coreclr/tail_decisions.h"
+#include "jit/coreclr/variables.h"
 
 static enum tier tier_of(const struct trace *trace)
 {
@@ -71,6 +72,7 @@ static struct error *publish_trace(void *context)
                                 .target_at = target_at,
                                 .context = naming};
     attribute_code(&trace->arena, &evidence, &record);
+    coreclr_describe_variables(&trace->arena, trace->variables, &record);
     tail_decisions_add(naming, &history, &record);
     record.decisions = history.decisions.items;
     record.decision_count = history.decisions.count;

@@ -4,10 +4,11 @@
 
 #include "jit/agent/debugger.h"
 #include "jit/coreclr/runtime.h"
+#include "jit/coreclr/types.h"
 
 enum {
     WEAK_HANDLE = 1, // COR_PRF_HANDLE_TYPE: it follows the object, and changes no lifetime
-    NESTING_LIMIT = 8,
+    FLIGHT_LIMIT = 8,
 };
 
 // An exception from its throw to the end of its catch block. Those blocks may throw others.
@@ -18,7 +19,7 @@ struct flight {
     bool is_caught;
 };
 
-static __thread struct flight flights[NESTING_LIMIT];
+static __thread struct flight flights[FLIGHT_LIMIT];
 static __thread unsigned flight_count;
 
 static void end_flight(unsigned index)
@@ -40,11 +41,14 @@ hresult coreclr_exception_thrown(void *profiler, uintptr_t object)
     struct flight flight = {.stack = (uintptr_t)__builtin_frame_address(0)};
     while (flight_count && flights[flight_count - 1].stack <= flight.stack)
         end_flight(flight_count - 1);
-    if (flight_count == NESTING_LIMIT)
+    if (flight_count == FLIGHT_LIMIT)
         end_flight(0);
     if (INFO_CALL(CREATE_HANDLE, object, WEAK_HANDLE, &flight.handle) < 0)
         flight.handle = NULL;
     flights[flight_count++] = flight;
+    uintptr_t type = 0;
+    if (INFO_CALL(GET_CLASS_FROM_OBJECT, object, &type) >= 0)
+        coreclr_log_type(type);
     debugger_set_exception(flight.handle, false);
     debugger_announce_throw();
     return COM_OK;

@@ -167,7 +167,7 @@ struct jit_mapping {
 
 enum {
     JIT_SOURCE_CALL_INSTRUCTION = 0x10,
-    JIT_NATIVE_VARIABLE_SIZE = 32, // of an ICorDebugInfo::NativeVarInfo
+    JIT_NATIVE_VARIABLE_SIZE = 40, // of an ICorDebugInfo::NativeVarInfo
 };
 
 // CorInfoInline. Refusals are negative.

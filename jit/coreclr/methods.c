@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "jit/agent/agent.h"
+#include "jit/agent/type_log.h"
 #include "jit/base/memory.h"
 #include "jit/coreclr/description.h"
 
@@ -177,6 +178,7 @@ void coreclr_forget_module(uintptr_t handle)
     if (!module)
         return;
     agent_withdraw_module(&module->module);
+    type_log_forget_module(&module->module);
     // Among the dependents are other modules' generics over this one's types.
     for (size_t slot = 0; slot < module->dependents.capacity; slot++) {
         const struct map_entry *entry = &module->dependents.entries[slot];

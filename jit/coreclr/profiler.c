@@ -6,6 +6,7 @@
 
 #include "jit/agent/agent.h"
 #include "jit/agent/debugger.h"
+#include "jit/agent/type_log.h"
 #include "jit/base/memory.h"
 #include "jit/coreclr/compilation.h"
 #include "jit/coreclr/exceptions.h"
@@ -14,6 +15,7 @@
 #include "jit/coreclr/precompiled.h"
 #include "jit/coreclr/profiler_class.h"
 #include "jit/coreclr/runtime.h"
+#include "jit/coreclr/types.h"
 
 #define NO_INTERFACE ((hresult)0x80004002)
 #define CLASS_NOT_AVAILABLE ((hresult)0x80040111)
@@ -28,6 +30,7 @@ enum {
 enum {
     CALLBACK_INITIALIZE = 3,
     CALLBACK_MODULE_UNLOAD_STARTED = 15,
+    CALLBACK_CLASS_LOAD_FINISHED = 19,
     CALLBACK_JIT_COMPILATION_FINISHED = 24,
     CALLBACK_JIT_CACHED_FUNCTION_SEARCH_STARTED = 25,
     CALLBACK_JIT_CACHED_FUNCTION_SEARCH_FINISHED = 26,
@@ -49,6 +52,7 @@ enum {
 
 // COR_PRF_MONITOR and COR_PRF_HIGH_MONITOR
 enum {
+    MONITOR_CLASS_LOADS = 0x2,
     MONITOR_MODULE_LOADS = 0x4,
     MONITOR_JIT_COMPILATION = 0x20,
     MONITOR_EXCEPTIONS = 0x40,
@@ -121,7 +125,9 @@ static hresult subscribe(void *unknown, uint32_t events, uint32_t high_events)
     // A second request would come from the library being named both as the profiler and beside it.
     if (coreclr_runtime.info || !start(unknown))
         return CANCEL_ACTIVATION;
-    events |= MONITOR_MODULE_LOADS | MONITOR_JIT_COMPILATION | MONITOR_EXCEPTIONS;
+    type_log_start(&coreclr_object_layout);
+    events |=
+        MONITOR_CLASS_LOADS | MONITOR_MODULE_LOADS | MONITOR_JIT_COMPILATION | MONITOR_EXCEPTIONS;
     hresult result =
         INFO_CALL(SET_EVENT_MASK_2, events, high_events | HIGH_MONITOR_DYNAMIC_FUNCTION_UNLOADS);
     if (result < 0) {
@@ -215,6 +221,14 @@ static hresult dynamic_method_unloaded(void *self, uintptr_t method)
     return COM_OK;
 }
 
+static hresult class_load_finished(void *self, uintptr_t handle, hresult status)
+{
+    (void)self;
+    if (status >= 0)
+        coreclr_class_loaded(handle);
+    return COM_OK;
+}
+
 static hresult module_unload_started(void *self, uintptr_t module)
 {
     (void)self;
@@ -230,6 +244,7 @@ static void *callbacks[CALLBACK_COUNT] = {
     [COM_RELEASE] = count_references,
     [CALLBACK_INITIALIZE] = initialize,
     [CALLBACK_MODULE_UNLOAD_STARTED] = module_unload_started,
+    [CALLBACK_CLASS_LOAD_FINISHED] = class_load_finished,
     [CALLBACK_JIT_COMPILATION_FINISHED] = compilation_finished,
     [CALLBACK_JIT_CACHED_FUNCTION_SEARCH_STARTED] = allow_precompiled_code,
     [CALLBACK_JIT_CACHED_FUNCTION_SEARCH_FINISHED] = precompiled_search_finished,

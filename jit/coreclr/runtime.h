@@ -12,11 +12,13 @@ extern struct coreclr_runtime coreclr_runtime;
 
 // The slots of ICorProfilerInfo12 that we use, named as in corprof.idl.
 enum info_slot {
+    INFO_GET_CLASS_FROM_OBJECT = 3,
     INFO_IS_ARRAY_CLASS = 11,
     INFO_GET_MODULE_META_DATA = 21,
     INFO_GET_IL_FUNCTION_BODY = 22,
     INFO_GET_ASSEMBLY_INFO = 26,
     INFO_GET_FUNCTION_INFO_2 = 38,
+    INFO_GET_CLASS_LAYOUT = 40,
     INFO_GET_CLASS_ID_INFO_2 = 41,
     INFO_GET_RUNTIME_INFORMATION = 67,
     INFO_GET_MODULE_INFO_2 = 70,

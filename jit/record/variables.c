@@ -41,7 +41,7 @@ static bool type_is_in_range(const struct value_type *type)
 
 static bool location_is_in_range(const struct location *location, uint32_t code_size)
 {
-    bool is_address = location->is_in_memory || location->is_indirect;
+    bool is_address = location->is_in_memory || location->hop_count;
     return location->start < location->end && location->end <= code_size &&
            location->dwarf_register < (is_address ? DWARF_RIP : DWARF_XMM0 + XMM_REGISTER_COUNT);
 }

@@ -21,6 +21,7 @@ enum value_kind {
 enum {
     TYPE_DEPTH_LIMIT = 64, // of types within types
     RANK_LIMIT = 32,
+    BOUND_SIZE = 4, // of an array's length or lower bound
     BLOCK_DEPTH_LIMIT = 128,
 };
 
@@ -38,7 +39,7 @@ static inline bool value_kind_has_element(enum value_kind kind)
     return kind >= VALUE_ARRAY;
 }
 
-// Offsets in an array object. Lengths and lower bounds have 32 bits.
+// Offsets in an array object.
 struct array_layout {
     uint8_t length; // of all dimensions together
     uint8_t items;
@@ -47,9 +48,18 @@ struct array_layout {
     uint8_t bounds_pointer;
 };
 
+// From the start of an array's bounds to a dimension's length, or to its lower bound.
+static inline uint32_t array_bound_offset(const struct array_layout *layout, uint32_t rank,
+                                          uint32_t dimension, bool is_lower)
+{
+    return BOUND_SIZE *
+           (layout->bounds_pointer ? 2 * dimension + is_lower : is_lower * rank + dimension);
+}
+
 enum {
     DWARF_XMM0 = 17,
     XMM_REGISTER_COUNT = 16,
+    HOP_LIMIT = 4,
 };
 
 // Where a variable is while the code from `start` to `end` is about to run.
@@ -58,9 +68,10 @@ struct location {
     uint32_t end;
     uint8_t dwarf_register;
     bool is_in_memory; // at the register plus `offset`
-    bool is_indirect;  // what is there is an address, and the value is `member_offset` past it
     int32_t offset;
-    uint32_t member_offset;
+    // At each hop, what has been reached is an address, and the way goes on that far past it.
+    uint32_t hops[HOP_LIMIT];
+    uint8_t hop_count;
 };
 
 // A lexical scope of the root method. Block 0 is the whole method; the others are sorted by

@@ -3,7 +3,7 @@
 enum location_bit {
     LOCATION_REGISTER_MASK = 0x3f,
     LOCATION_IS_IN_MEMORY = 1 << 6,
-    LOCATION_IS_INDIRECT = 1 << 7,
+    LOCATION_HAS_HOPS = 1 << 7,
 };
 
 static void put_type(struct writer *out, struct string_pool *strings, const struct value_type *type)
@@ -20,11 +20,13 @@ static void put_location(struct writer *out, const struct location *location)
     writer_uleb(out, location->start);
     writer_uleb(out, location->end - location->start);
     writer_u8(out, location->dwarf_register | (location->is_in_memory ? LOCATION_IS_IN_MEMORY : 0) |
-                       (location->is_indirect ? LOCATION_IS_INDIRECT : 0));
+                       (location->hop_count ? LOCATION_HAS_HOPS : 0));
     if (location->is_in_memory)
         writer_sleb(out, location->offset);
-    if (location->is_indirect)
-        writer_uleb(out, location->member_offset);
+    if (location->hop_count)
+        writer_u8(out, location->hop_count);
+    for (uint32_t index = 0; index < location->hop_count; index++)
+        writer_uleb(out, location->hops[index]);
 }
 
 void variables_encode(struct writer *out, struct string_pool *strings,
@@ -81,9 +83,11 @@ static struct location get_location(struct reader *in)
     uint8_t bits = reader_u8(in);
     location.dwarf_register = bits & LOCATION_REGISTER_MASK;
     location.is_in_memory = bits & LOCATION_IS_IN_MEMORY;
-    location.is_indirect = bits & LOCATION_IS_INDIRECT;
     location.offset = location.is_in_memory ? (int32_t)reader_sleb(in) : 0;
-    location.member_offset = location.is_indirect ? (uint32_t)reader_uleb(in) : 0;
+    location.hop_count = bits & LOCATION_HAS_HOPS ? reader_u8(in) : 0;
+    in->failed |= location.hop_count > HOP_LIMIT;
+    for (uint32_t index = 0; index < location.hop_count && !in->failed; index++)
+        location.hops[index] = (uint32_t)reader_uleb(in);
     return location;
 }
 

@@ -42,6 +42,15 @@ static const struct writer *section_writer(const struct symfile *symfile, enum s
     return writers[section];
 }
 
+bool symfile_has_failed(const struct symfile *symfile)
+{
+    for (enum section section = 0; section < SECTION_COUNT; section++) {
+        if (section_writer(symfile, section)->failed)
+            return true;
+    }
+    return false;
+}
+
 struct contents symfile_contents(const struct symfile *symfile)
 {
     struct contents contents = {.text_start = symfile->text_start};
@@ -108,11 +117,7 @@ static struct error *add(void *context)
     if (unit.has_lines)
         unit_write_lines(&unit);
 
-    for (enum section section = 0; section < SECTION_COUNT; section++) {
-        if (section_writer(symfile, section)->failed)
-            return &error_no_memory;
-    }
-    return NULL;
+    return symfile_has_failed(symfile) ? &error_no_memory : NULL;
 }
 
 struct error *symfile_add(struct symfile *symfile, const struct record *record,

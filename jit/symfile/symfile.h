@@ -56,5 +56,8 @@ void symfile_deinit(struct symfile *symfile);
 struct error *symfile_add(struct symfile *symfile, const struct record *record,
                           struct footprint *footprint);
 
+// Whether memory ran out in any section.
+bool symfile_has_failed(const struct symfile *symfile);
+
 // Valid until the symfile next changes.
 struct contents symfile_contents(const struct symfile *symfile);

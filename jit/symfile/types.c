@@ -3,10 +3,7 @@
 #include <libdwarf/dwarf.h>
 #include <xxhash.h>
 
-#include "jit/symfile/abbreviations.h"
-
 enum {
-    BOUND_SIZE = 4,
     BOUND_BITS = 32,
 };
 
@@ -24,18 +21,25 @@ static uint32_t begin_entry(struct type_writer *writer, enum abbreviation abbrev
     return offset;
 }
 
-static uint32_t write_named(struct type_writer *writer, enum abbreviation abbreviation,
-                            const char *name)
+uint32_t type_writer_begin_named(struct type_writer *writer, enum abbreviation abbreviation,
+                                 const char *name)
 {
     uint32_t offset = begin_entry(writer, abbreviation);
     writer_u32(writer->out, string_pool_add(writer->strings, name));
     return offset;
 }
 
-static uint32_t write_derived(struct type_writer *writer, enum abbreviation abbreviation,
-                              uint32_t target)
+uint32_t type_writer_begin_derived(struct type_writer *writer, enum abbreviation abbreviation,
+                                   uint32_t target)
 {
     uint32_t offset = begin_entry(writer, abbreviation);
+    writer_uleb(writer->out, target);
+    return offset;
+}
+
+uint32_t type_writer_alias(struct type_writer *writer, const char *name, uint32_t target)
+{
+    uint32_t offset = type_writer_begin_named(writer, ALIAS, name);
     writer_uleb(writer->out, target);
     return offset;
 }
@@ -48,8 +52,8 @@ static uint32_t write_primitive(struct type_writer *writer, const struct value_t
         [VALUE_FLOAT] = DW_ATE_float,
     };
     // GDB knows UTF-16 by this name, and `(char *)` keeps the meaning that it has in C.
-    uint32_t offset =
-        write_named(writer, PRIMITIVE, type->kind == VALUE_CHARACTER ? "char16_t" : type->name);
+    uint32_t offset = type_writer_begin_named(
+        writer, PRIMITIVE, type->kind == VALUE_CHARACTER ? "char16_t" : type->name);
     writer_uleb(writer->out, type->size);
     writer_u8(writer->out, encodings[type->kind]);
     return offset;
@@ -83,12 +87,13 @@ static void read_bound(struct writer *out)
 static void push_bound(struct type_writer *writer, uint32_t rank, uint32_t dimension, bool is_lower)
 {
     struct writer *out = writer->out;
+    uint32_t offset = array_bound_offset(&writer->arrays, rank, dimension, is_lower);
     if (writer->arrays.bounds_pointer) {
         push_address(out, writer->arrays.bounds_pointer);
         writer_bytes(out, (uint8_t[]){DW_OP_deref, DW_OP_plus_uconst}, 2);
-        writer_uleb(out, (2 * dimension + is_lower) * BOUND_SIZE);
+        writer_uleb(out, offset);
     } else {
-        push_address(out, writer->arrays.items + (is_lower * rank + dimension) * BOUND_SIZE);
+        push_address(out, writer->arrays.items + offset);
     }
     read_bound(out);
     static const uint8_t extend_sign[] = {DW_OP_const1u, BOUND_BITS, DW_OP_shl,
@@ -101,7 +106,7 @@ static void write_bounded_dimension(struct type_writer *writer, uint32_t index, 
                                     uint32_t dimension)
 {
     struct writer *out = writer->out;
-    write_derived(writer, BOUNDED_DIMENSION, index);
+    type_writer_begin_derived(writer, BOUNDED_DIMENSION, index);
     size_t start = begin_expression(out);
     push_bound(writer, rank, dimension, true);
     end_expression(out, start);
@@ -119,7 +124,8 @@ static uint32_t write_array(struct type_writer *writer, const struct value_type 
 {
     struct writer *out = writer->out;
     uint32_t index = type->rank ? type_writer_add(writer, &index_type) : 0;
-    uint32_t array = write_derived(writer, MANAGED_ARRAY, type_writer_add(writer, type->element));
+    uint32_t array =
+        type_writer_begin_derived(writer, MANAGED_ARRAY, type_writer_add(writer, type->element));
     uint32_t bounds_size = writer->arrays.bounds_pointer ? 0 : 2 * BOUND_SIZE * type->rank;
     size_t start = begin_expression(out);
     push_address(out, writer->arrays.items + bounds_size);
@@ -136,25 +142,27 @@ static uint32_t write_array(struct type_writer *writer, const struct value_type 
     }
     writer_u8(out, 0);
 
-    uint32_t reference = write_derived(writer, ARRAY_REFERENCE, array);
-    uint32_t alias = write_named(writer, ALIAS, type->name);
-    writer_uleb(out, reference);
-    return alias;
+    return type_writer_alias(writer, type->name,
+                             type_writer_begin_derived(writer, ARRAY_REFERENCE, array));
 }
 
 static uint32_t write_declaration(struct type_writer *writer, const struct value_type *type)
 {
-    return write_named(writer, STRUCT_DECLARATION, type_tag(writer->offsets.arena, type->name));
+    return type_writer_begin_named(writer, STRUCT_DECLARATION,
+                                   type_tag(writer->offsets.arena, type->name));
 }
 
 static uint32_t write_type(struct type_writer *writer, const struct value_type *type)
 {
     switch (type->kind) {
     case VALUE_UNKNOWN:
-    case VALUE_STRUCT:
         return write_declaration(writer, type);
+    case VALUE_STRUCT:
+        // It may be an enum, and GDB converts one to a number only if it has to look it up first.
+        return type_writer_alias(writer, type_tag(writer->offsets.arena, type->name),
+                                 write_declaration(writer, type));
     case VALUE_CLASS:
-        return write_derived(writer, POINTER, write_declaration(writer, type));
+        return type_writer_begin_derived(writer, POINTER, write_declaration(writer, type));
     case VALUE_ARRAY:
         return write_array(writer, type);
     case VALUE_POINTER:
@@ -163,8 +171,8 @@ static uint32_t write_type(struct type_writer *writer, const struct value_type *
             return begin_entry(writer, VOID_POINTER);
         // GDB follows one reference, but not two in a row.
         bool is_pointer = type->kind == VALUE_POINTER || type->element->kind == VALUE_ARRAY;
-        return write_derived(writer, is_pointer ? POINTER : REFERENCE,
-                             type_writer_add(writer, type->element));
+        return type_writer_begin_derived(writer, is_pointer ? POINTER : REFERENCE,
+                                         type_writer_add(writer, type->element));
     }
     default:
         return write_primitive(writer, type);

@@ -30,18 +30,18 @@ struct variable_entries unit_begin_variables(struct unit *unit, size_t unit_offs
 
 static void write_expression(struct writer *out, const struct location *location)
 {
-    if (!location->is_in_memory && !location->is_indirect) {
+    if (!location->is_in_memory && !location->hop_count) {
         writer_u8(out, DW_OP_regx);
         writer_uleb(out, location->dwarf_register);
         return;
     }
     writer_u8(out, DW_OP_breg0 + location->dwarf_register);
     writer_sleb(out, location->is_in_memory ? location->offset : 0);
-    if (location->is_in_memory && location->is_indirect)
-        writer_u8(out, DW_OP_deref);
-    if (location->is_indirect && location->member_offset) {
+    for (uint32_t index = 0; index < location->hop_count; index++) {
+        if (index || location->is_in_memory)
+            writer_u8(out, DW_OP_deref);
         writer_u8(out, DW_OP_plus_uconst);
-        writer_uleb(out, location->member_offset);
+        writer_uleb(out, location->hops[index]);
     }
 }
 

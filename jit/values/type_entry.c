@@ -2,6 +2,15 @@
 
 #include "jit/metadata/tables.h"
 
+const struct type_field *type_entry_field(const struct type_entry *entry, uint32_t token)
+{
+    for (uint32_t index = 0; index < entry->field_count; index++) {
+        if (entry->fields[index].token == token)
+            return &entry->fields[index];
+    }
+    return NULL;
+}
+
 void type_entry_encode(struct writer *out, const struct type_entry *entry, bool describes_module)
 {
     writer_uleb(out, entry->handle);

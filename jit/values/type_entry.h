@@ -4,6 +4,8 @@
 
 #include "jit/base/arena.h"
 #include "jit/base/writer.h"
+#include "jit/metadata/pe.h"
+#include "jit/record/method.h"
 #include "jit/record/variables.h"
 
 // How objects lie in memory.
@@ -60,6 +62,16 @@ static inline bool type_entry_is_array(const struct type_entry *entry)
 {
     return !entry->definition[0] && entry->argument_count == 1;
 }
+
+static inline struct type_module type_module_of(const struct module *module,
+                                                const struct pe_image *image)
+{
+    return (struct type_module){module->id, module->path, module->mvid,
+                                (uintptr_t)image->metadata.data, image->metadata.size};
+}
+
+// NULL if the entry has no such field.
+const struct type_field *type_entry_field(const struct type_entry *entry, uint32_t token);
 
 // Only the first entry of a module needs to describe it. The others decode with its `id` alone.
 void type_entry_encode(struct writer *out, const struct type_entry *entry, bool describes_module);

@@ -234,6 +234,18 @@ const struct type *type_wrap(struct arena *arena, enum value_kind kind, const st
                                                          : wrap(arena, kind, element, rank);
 }
 
+const struct type *type_certain(struct arena *arena, const struct type *type)
+{
+    enum value_kind kind = type->value.kind;
+    if (!type->is_vague)
+        return type;
+    if (kind == VALUE_CLASS || kind == VALUE_ARRAY)
+        return type_of_element(arena, ELEMENT_OBJECT);
+    return kind == VALUE_STRUCT || kind == VALUE_UNKNOWN
+               ? &type_unknown
+               : type_wrap(arena, VALUE_POINTER, &type_unknown, 0);
+}
+
 static const struct type *read_type(struct arena *arena, const struct generic_context *context,
                                     struct reader *signature, unsigned depth);
 
@@ -312,6 +324,15 @@ const struct type *type_from_signature(struct arena *arena, const struct generic
     return signature->failed ? &type_unknown : type;
 }
 
+const struct type *type_of_field(struct arena *arena, const struct generic_context *context,
+                                 uint32_t token)
+{
+    struct reader signature =
+        reader_at(metadata_blob(context->metadata, FIELD_SIGNATURE, token), 0);
+    reader_u8(&signature); // FIELD
+    return type_from_signature(arena, context, &signature);
+}
+
 // ECMA-335, II.13: System.Enum is itself a class.
 static enum value_kind kind_of(struct type_source *source, const struct type_entry *entry)
 {
@@ -347,7 +368,7 @@ static const struct type *resolve_entry(struct type_source *source, const struct
     if (kind == VALUE_UNKNOWN)
         return &type_unknown;
     struct type *type = define(source->arena, kind, entry->definition, arguments);
-    type->handle = entry->handle;
+    type->token = entry->token;
     return type;
 }
 

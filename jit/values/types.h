@@ -11,6 +11,7 @@
 #define STRING_TYPE_NAME "System.String"
 #define ENUM_TYPE_NAME "System.Enum"
 #define EXCEPTION_TYPE_NAME "System.Exception"
+#define COLLECTION_TYPE_NAME "System.Collections.ObjectModel.ReadOnlyCollection`1"
 #define AGGREGATE_TYPE_NAME "System.AggregateException"
 
 struct type_list {
@@ -21,8 +22,7 @@ struct type_list {
 struct type {
     struct value_type value;
     const char *definition; // of a struct or a class, as in `struct type_entry`
-    uint32_t token;         // in the signature that it came from
-    uint64_t handle;        // if it came from one
+    uint32_t token;         // of a struct or a class, where it was found
     struct type_list arguments;
     bool is_shared; // stands for several types, as in shared generic code
     bool is_vague;  // some part of it is unknown, so its name may be another type's too
@@ -46,6 +46,9 @@ const struct type *type_wrap(struct arena *arena, enum value_kind kind, const st
 // The instantiation whose layout and code this one shares; itself if there is no other.
 const struct type *type_shared(struct arena *arena, const struct type *type);
 
+// What can be shown of a variable or a field: any vague reference is at least an object.
+const struct type *type_certain(struct arena *arena, const struct type *type);
+
 struct generic_context {
     const struct metadata *metadata;
     struct type_list type_arguments;
@@ -54,6 +57,14 @@ struct generic_context {
 
 const struct type *type_from_signature(struct arena *arena, const struct generic_context *context,
                                        struct reader *signature);
+
+// ECMA-335, II.23.1.5
+enum {
+    FIELD_STATIC = 0x10
+};
+
+const struct type *type_of_field(struct arena *arena, const struct generic_context *context,
+                                 uint32_t token);
 
 // A way to ask about handles. `identify` need not set an entry's size and fields.
 struct type_source {

@@ -116,3 +116,11 @@ void json_nonzero(struct json *json, const char *key, uint64_t value)
     else
         json_null(json, key);
 }
+
+void json_utf16(struct json *json, const char *key, const char16_t *text, size_t length)
+{
+    write_value(json, key, "\"");
+    for (size_t index = 0; index < length; index++)
+        writer_format(&json->text, "\\u%04x", text[index]);
+    writer_u8(&json->text, '"');
+}

@@ -5,6 +5,8 @@
 // `struct json` is empty and ready. As with any writer, check `text.failed` once, at the end.
 #pragma once
 
+#include <uchar.h>
+
 #include "jit/base/writer.h"
 
 struct json {
@@ -29,3 +31,6 @@ void json_signed(struct json *json, const char *key, int64_t value);
 void json_string(struct json *json, const char *key, const char *text);
 void json_double(struct json *json, const char *key, double value);
 void json_nonzero(struct json *json, const char *key, uint64_t value);
+
+// A managed string, which may hold NULs and halves of surrogate pairs.
+void json_utf16(struct json *json, const char *key, const char16_t *text, size_t length);

@@ -3,6 +3,7 @@
 #include "jit/base/memory.h"
 #include "plugin/analysis/logical_stack.h"
 #include "plugin/inference/inference.h"
+#include "plugin/python/values.h"
 
 #define CAPSULE_NAME "_jitlens.Target"
 
@@ -11,6 +12,7 @@ struct session {
     struct target *target;
     struct inference *inference;
     struct stack_builder *stack_builder;
+    struct session_values values;
     bool was_interrupted;
 };
 
@@ -63,6 +65,8 @@ static void destroy_session(PyObject *capsule)
     struct session *session = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
     forget_analyses(session);
     inference_destroy(session->inference);
+    type_symbols_deinit(&session->values.symbols);
+    type_table_deinit(&session->values.table);
     if (session->target)
         target_destroy(session->target);
     Py_DECREF(session->memory);
@@ -106,6 +110,12 @@ struct error *call_stack_builder(struct call *call, struct stack_builder **build
     return NULL;
 }
 
+struct error *call_values(struct call *call, struct session_values **values)
+{
+    *values = &call->session->values;
+    return type_table_refresh(&(*values)->table);
+}
+
 BINDING(open_target)
 {
     PyObject *memory;
@@ -122,6 +132,7 @@ BINDING(open_target)
     TRY(session_enter(call, call->object));
     if (!is_live)
         call->memory.write = NULL;
+    type_table_init(&session->values.table, call->memory, address);
     TRY(inference_create(call->memory, &session->inference));
     return target_create(call->memory, address, &session->target);
 }

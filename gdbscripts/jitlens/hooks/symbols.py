@@ -1,4 +1,4 @@
-"""Gives GDB, whenever the program stops, the methods that the library has not announced yet."""
+"""Gives GDB, whenever the program stops, the methods and the types that it has not heard of."""
 
 import contextlib
 import re
@@ -11,8 +11,9 @@ from jitlens.errors import as_warning
 
 _IN_MEMORY = re.compile(r"<in-memory@(0x[0-9a-f]+)")
 
-# The files that each inferior has loaded, by the object's id.
+# The files that each inferior has loaded: those of methods by the object's id, and those of types.
 _files: dict[int, dict[int, str]] = {}
+_type_files: dict[int, list[str]] = {}
 _handlers: list[Callable[[], None]] = []
 _is_suspended = False
 
@@ -44,6 +45,15 @@ def load(identity: int, contents: bytes) -> None:
     _loaded_files()[identity] = object_files.load(contents)
 
 
+def _load_new_types() -> None:
+    replaces_others, contents = _jitlens.next_type_object(session.target())
+    paths = _type_files.setdefault(gdb.selected_inferior().num, [])
+    while replaces_others and paths:
+        object_files.unload(paths.pop())
+    if contents:
+        paths.append(object_files.load(contents))
+
+
 @contextlib.contextmanager
 def suspended() -> Iterator[None]:
     """Meanwhile, symbols come only through `load`."""
@@ -63,6 +73,7 @@ def synchronize() -> None:
         return
     with command_hooks.outside_breakpoint_commands():
         _drop_stale_objects()
+        _load_new_types()
         while missing := _jitlens.next_missing_object(session.target()):
             load(*missing)
         for handler in _handlers:
@@ -80,7 +91,7 @@ def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
 @as_warning()
 def _forget(inferior: gdb.Inferior) -> None:
     session.forget(inferior)
-    for path in _files.pop(inferior.num, {}).values():
+    for path in (*_files.pop(inferior.num, {}).values(), *_type_files.pop(inferior.num, [])):
         object_files.unload(path)
 
 

@@ -8,7 +8,7 @@ from typing import TypedDict
 
 import gdb
 from jitlens import exceptions, session, stack, stack_text, text
-from jitlens.model import Frame, Thread
+from jitlens.model import Frame, ManagedException, Thread
 from jitlens.postmortem import opening, stack_symbols
 
 _SIGNATURE_FRAMES = 8
@@ -21,7 +21,7 @@ class Report(TypedDict):
     pid: int | None
     executable: str | None
     signal: str | None
-    exception: "objects.ManagedException | None"
+    exception: ManagedException | None
     failing_thread: int | None
     signature: str | None
     signature_frames: list[str]
@@ -42,13 +42,13 @@ def _signature_frames(frames: Sequence[Frame]) -> list[str]:
     return list(dict.fromkeys(names))[:_SIGNATURE_FRAMES] if chosen else []
 
 
-def _exception_of(failing: Thread) -> "objects.ManagedException | None":
+def _exception_of(failing: Thread) -> ManagedException | None:
     (thread,) = (each for each in gdb.selected_inferior().threads() if each.num == failing["id"])
     with session.selecting(thread):
         return exceptions.current() if exceptions.is_in_flight() else None
 
 
-def _cause(signal: str | None, exception: "objects.ManagedException | None") -> str:
+def _cause(signal: str | None, exception: ManagedException | None) -> str:
     return exception["type"] if exception else signal or ""
 
 

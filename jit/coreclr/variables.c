@@ -1,0 +1,105 @@
+#include "jit/coreclr/variables.h"
+
+#include "jit/coreclr/definitions.h"
+#include "jit/coreclr/jit_interface.h"
+#include "jit/coreclr/methods.h"
+#include "jit/coreclr/runtime.h"
+#include "jit/coreclr/types.h"
+#include "jit/record/registers.h"
+#include "jit/values/describe.h"
+
+// ICorDebugInfo::VarLocType. The other kinds split a value, and x86-64 has them only in prologues.
+enum {
+    VLT_REG,
+    VLT_REG_BYREF,
+    VLT_REG_FP,
+    VLT_STK,
+    VLT_STK_BYREF,
+};
+
+enum {
+    INTEGER_REGISTER_COUNT = 16,
+    REGNUM_AMBIENT_SP = 17,
+    FIRST_VERSION_WITH_APX = 10, // whose JIT numbers 32 integer registers before the vector ones
+};
+
+struct native_variable {
+    uint32_t start;
+    uint32_t end;
+    uint32_t slot; // hidden arguments have negative numbers
+    uint32_t padding;
+    uint32_t kind;
+    uint32_t more_padding;
+    uint32_t machine_register;
+    int32_t offset;
+    uint64_t rest;
+};
+
+_Static_assert(sizeof(struct native_variable) == JIT_NATIVE_VARIABLE_SIZE, "as the JIT has it");
+
+static bool translate_register(uint32_t number, uint8_t *dwarf_register)
+{
+    uint32_t first_vector = coreclr_runtime.version >= FIRST_VERSION_WITH_APX
+                                ? 2 * INTEGER_REGISTER_COUNT
+                                : INTEGER_REGISTER_COUNT;
+    bool is_integer = number < INTEGER_REGISTER_COUNT;
+    *dwarf_register = is_integer ? dwarf_register_from_machine((uint8_t)number)
+                                 : (uint8_t)(DWARF_XMM0 + number - first_vector);
+    return is_integer || number - first_vector < XMM_REGISTER_COUNT;
+}
+
+static bool translate(const struct native_variable *variable, struct location *location)
+{
+    *location = (struct location){
+        .start = variable->start,
+        .end = variable->end,
+        .is_in_memory = variable->kind == VLT_STK || variable->kind == VLT_STK_BYREF,
+        .hop_count = variable->kind == VLT_REG_BYREF || variable->kind == VLT_STK_BYREF,
+    };
+    if (location->is_in_memory) {
+        location->offset = variable->offset;
+        location->dwarf_register = DWARF_RSP;
+        if (variable->machine_register == REGNUM_AMBIENT_SP)
+            return true;
+    }
+    bool is_address = location->is_in_memory || location->hop_count;
+    return variable->kind <= VLT_STK_BYREF &&
+           translate_register(variable->machine_register, &location->dwarf_register) &&
+           (!is_address || location->dwarf_register < DWARF_RIP);
+}
+
+static bool find_instance(struct type_source *types, const struct method *method,
+                          struct method_instance *instance)
+{
+    const struct assembly *assembly = coreclr_method_assembly(method);
+    if (!assembly || !metadata_has(&assembly->metadata, method->token))
+        return false;
+    uintptr_t handle = coreclr_method_handle(method);
+    struct definition definition;
+    struct error *error = definition_of_method(handle, types->arena, &definition);
+    error_destroy(error);
+    *instance = (struct method_instance){
+        assembly, type_from_handle(types, class_of_method(handle)),
+        types_from_handles(types, definition.arguments, definition.argument_count)};
+    return !error;
+}
+
+void coreclr_describe_variables(struct arena *arena, struct bytes native_variables,
+                                struct record *record)
+{
+    size_t count = native_variables.size / sizeof(struct native_variable);
+    struct slot_location *locations = ARENA_NEW(arena, struct slot_location, count);
+    struct variable_source source = {
+        .types = {coreclr_identify_type, arena},
+        .find_instance = find_instance,
+        .arrays = coreclr_object_layout.arrays,
+        .locations = locations,
+    };
+    for (size_t index = 0; index < count; index++) {
+        struct native_variable variable;
+        memcpy(&variable, native_variables.data + index * sizeof(variable), sizeof(variable));
+        locations[source.location_count].slot = variable.slot;
+        source.location_count += translate(&variable, &locations[source.location_count].location);
+    }
+    variables_describe(&source, record);
+}

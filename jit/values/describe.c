@@ -1,0 +1,350 @@
+#include "jit/values/describe.h"
+
+#include "jit/agent/type_log.h"
+#include "jit/values/blocks.h"
+#include "jit/values/captures.h"
+#include "jit/values/locations.h"
+
+enum {
+    LOCAL_DEBUGGER_HIDDEN = 1, // Portable PDB, the LocalVariable table
+};
+
+// A variable in the making.
+struct declaration {
+    const char *name; // as the compiler has it
+    const struct type *type;
+    struct il_range scope;
+    bool is_argument;
+    bool is_own; // a local of this method, or captured by a closure that is one
+    location_list locations;
+};
+
+struct description {
+    struct variable_source *source;
+    struct arena *arena;
+    const struct record *record;
+    ARRAY(struct variable) variables;
+    ARRAY(struct il_range) scopes;
+
+    // Of the node at hand.
+    uint32_t node;
+    uint32_t first_variable;
+    const struct method *method;
+    const struct assembly *assembly;
+    struct generic_context generics;
+    ARRAY(struct declaration) slots;
+    uint32_t argument_count;
+};
+
+static void declare(struct description *description, const struct declaration *declaration,
+                    unsigned depth);
+
+static bool has_symbols(const struct method *method)
+{
+    return method->module && method->module->symbols == SYMBOLS_LOADED;
+}
+
+static struct declaration *add_slot(struct description *description, const struct type *type)
+{
+    struct declaration *slot = ARRAY_PUSH(description->arena, &description->slots);
+    *slot = (struct declaration){.name = "", .type = type, .scope = WHOLE_METHOD};
+    return slot;
+}
+
+static void read_arguments(struct description *description, const struct type *declaring_type)
+{
+    struct arena *arena = description->arena;
+    const struct metadata *metadata = description->generics.metadata;
+    uint32_t token = description->method->token;
+    struct reader reader = reader_at(metadata_blob(metadata, METHOD_DEF_SIGNATURE, token), 0);
+    struct method_signature signature = signature_method(&reader);
+    signature_skip_type(&reader);
+    if (signature.has_this) {
+        bool is_class = declaring_type->value.kind == VALUE_CLASS;
+        add_slot(description,
+                 is_class ? declaring_type : type_wrap(arena, VALUE_POINTER, declaring_type, 0))
+            ->name = "this";
+    }
+    for (uint32_t index = 0; index < signature.parameter_count && !reader.failed; index++)
+        add_slot(description, type_from_signature(arena, &description->generics, &reader));
+    description->argument_count = description->slots.count;
+
+    struct token_range rows = metadata_list(metadata, METHOD_DEF_PARAMS, token);
+    for (uint32_t row = rows.first; row < rows.end; row++) {
+        uint32_t sequence = metadata_get(metadata, PARAM_SEQUENCE, row); // zero is the result
+        uint32_t slot = sequence - 1 + signature.has_this;
+        if (sequence && slot < description->slots.count)
+            description->slots.items[slot].name = metadata_string(metadata, PARAM_NAME, row);
+    }
+}
+
+static void read_locals(struct description *description)
+{
+    struct il_body body;
+    error_destroy(assembly_method_body(description->assembly, description->method->token, &body));
+    struct reader reader = reader_at(
+        metadata_blob(description->generics.metadata, STANDALONE_SIG_SIGNATURE, body.locals_token),
+        0);
+    reader_u8(&reader); // LOCAL_SIG
+    for (uint32_t count = signature_unsigned(&reader); count > 0 && !reader.failed; count--)
+        add_slot(description,
+                 type_from_signature(description->arena, &description->generics, &reader));
+}
+
+static bool can_be_at(const struct description *description, const struct type *type,
+                      const struct location *location)
+{
+    // Only the low half of a vector register has a number here, and a struct may take more.
+    if (location->dwarf_register >= DWARF_XMM0)
+        return type->value.kind == VALUE_FLOAT;
+    return type->value.kind != VALUE_STRUCT || !location->is_in_memory ||
+           !description->source->has_stale_structs;
+}
+
+static void locate_slots(struct description *description)
+{
+    struct location_filter filter;
+    location_filter_init(&filter, description->arena, description->record);
+    for (uint32_t index = 0; index < description->source->location_count; index++) {
+        const struct slot_location *claim = &description->source->locations[index];
+        if (claim->slot >= description->slots.count)
+            continue;
+        struct declaration *slot = &description->slots.items[claim->slot];
+        if (can_be_at(description, slot->type, &claim->location))
+            location_filter_add(&filter, claim->location, &slot->locations);
+    }
+}
+
+// Portable PDB, "State Machine Hoisted Local Scopes".
+static struct il_range hoisted_scope(const struct description *description, uint32_t number)
+{
+    static const uint8_t kind[GUID_SIZE] = {0x1e, 0xa6, 0xa9, 0x6d, 0xc7, 0xf8, 0x74, 0x48,
+                                            0xbe, 0x62, 0x68, 0xbc, 0x56, 0x30, 0xdf, 0x71};
+    const struct metadata *pdb = &description->assembly->pdb.metadata;
+    uint32_t method = description->method->token;
+    for (uint32_t row = 0; (row = metadata_search(pdb, CUSTOM_DEBUG_PARENT, method, row));) {
+        struct bytes guid = metadata_guid(pdb, CUSTOM_DEBUG_KIND, row);
+        if (guid.size != GUID_SIZE || memcmp(guid.data, kind, GUID_SIZE) != 0)
+            continue;
+        struct reader reader = reader_at(metadata_blob(pdb, CUSTOM_DEBUG_VALUE, row),
+                                         (size_t)(number - 1) * 2 * sizeof(uint32_t));
+        uint32_t start = reader_u32(&reader);
+        return (struct il_range){start, start + reader_u32(&reader)};
+    }
+    return WHOLE_METHOD;
+}
+
+// A closure or a state machine, also behind a pointer; otherwise NULL.
+static const struct type *holder_of_captures(const struct type *type)
+{
+    enum value_kind kind = type->value.kind;
+    if (kind == VALUE_POINTER || kind == VALUE_BY_REFERENCE)
+        type = (const struct type *)type->value.element;
+    bool is_holder = token_table(type->token) == TABLE_TYPE_DEF &&
+                     captures_classify(type->definition) != GENERATED_NONE;
+    return is_holder ? type : NULL;
+}
+
+static location_list locate_field(struct description *description, const struct declaration *holder,
+                                  const struct type_entry *layout, uint32_t token)
+{
+    location_list locations = {0};
+    const struct type_field *field = type_entry_field(layout, token);
+    for (uint32_t index = 0; field && index < holder->locations.count; index++) {
+        struct location location = holder->locations.items[index];
+        if (location_enter(&location, holder->type->value.kind != VALUE_STRUCT, field->offset))
+            *ARRAY_PUSH(description->arena, &locations) = location;
+    }
+    return locations;
+}
+
+static void declare_captures(struct description *description, const struct declaration *holder,
+                             const struct type *type, unsigned depth)
+{
+    struct arena *arena = description->arena;
+    struct generic_context generics = {description->generics.metadata, type->arguments};
+    struct type_entry layout = type_log_find_generated(arena, description->method->module, type);
+    bool is_machine = captures_classify(type->definition) == GENERATED_STATE_MACHINE;
+    struct token_range rows = metadata_list(generics.metadata, TYPE_DEF_FIELDS, type->token);
+    for (uint32_t row = rows.first; row < rows.end; row++) {
+        if (metadata_get(generics.metadata, FIELD_FLAGS, row) & FIELD_STATIC)
+            continue;
+        const char *name = metadata_string(generics.metadata, FIELD_NAME, row);
+        uint32_t number = is_machine ? captures_scope_number(name) : 0;
+        struct declaration field = {
+            .is_own = holder->is_own || number,
+            .name = name,
+            .type = type_of_field(arena, &generics, row),
+            .scope = number ? hoisted_scope(description, number) : holder->scope,
+            .is_argument = is_machine && !number && !strstr(name, ">__"),
+            .locations = locate_field(description, holder, &layout, row),
+        };
+        // The closures around one of the method's own are among its variables already.
+        if (!holder->is_own || !holder_of_captures(field.type))
+            declare(description, &field, depth + 1);
+    }
+}
+
+// Where the code starts that follows the compiler's hidden preamble.
+static uint32_t end_of_preamble(struct description *description)
+{
+    struct sequence_points points = {0};
+    error_destroy(pdb_sequence_points(&description->assembly->pdb, description->method->token,
+                                      description->arena, &points));
+    uint32_t first = 0;
+    while (first < points.count && !points.items[first].position.line)
+        first++;
+    const struct record *record = description->record;
+    for (uint32_t index = 0; first < points.count && index < record->span_count; index++) {
+        const struct place *place = &record->spans[index].shown;
+        if (record->tier != TIER_OSR && !place->node && place->il_offset != NO_IL_OFFSET &&
+            place->il_offset >= points.items[first].il_offset)
+            return record->spans[index].offset;
+    }
+    return 0;
+}
+
+// The preamble copies a captured argument into its closure. Only the copy changes from then on.
+static void move_argument(struct description *description, struct variable *argument,
+                          location_list copies)
+{
+    uint32_t moved = end_of_preamble(description);
+    location_list locations = {0};
+    for (uint32_t index = 0; index < argument->location_count + copies.count; index++) {
+        bool is_copy = index >= argument->location_count;
+        struct location location =
+            is_copy ? copies.items[index - argument->location_count] : argument->locations[index];
+        if (is_copy && location.start < moved)
+            location.start = moved;
+        if (!is_copy && location.end > moved)
+            location.end = moved;
+        if (location.start < location.end)
+            *ARRAY_PUSH(description->arena, &locations) = location;
+    }
+    argument->locations = locations.items;
+    argument->location_count = locations.count;
+}
+
+static struct variable *find_argument(struct description *description, const char *name)
+{
+    uint32_t index = description->first_variable;
+    for (; index < description->variables.count; index++) {
+        struct variable *variable = &description->variables.items[index];
+        if (variable->is_argument && strcmp(variable->name, name) == 0)
+            return variable;
+    }
+    return NULL;
+}
+
+static void declare(struct description *description, const struct declaration *declaration,
+                    unsigned depth)
+{
+    struct arena *arena = description->arena;
+    if (declaration->scope.start >= declaration->scope.end)
+        return;
+    const struct type *holder = holder_of_captures(declaration->type);
+    if (holder && has_symbols(description->method)) {
+        if (depth < HOP_LIMIT)
+            declare_captures(description, declaration, holder, depth);
+        return;
+    }
+    const char *name = captures_name_as_written(arena, declaration->name);
+    if (!name)
+        return;
+    bool is_this = strcmp(name, "this") == 0;
+    struct variable *argument = depth ? find_argument(description, name) : NULL;
+    if (argument && declaration->is_own && !is_this)
+        move_argument(description, argument, declaration->locations);
+    if (argument)
+        return;
+    *ARRAY_PUSH(arena, &description->scopes) = is_this ? WHOLE_METHOD : declaration->scope;
+    *ARRAY_PUSH(arena, &description->variables) = (struct variable){
+        .name = name,
+        .type = &type_certain(arena, declaration->type)->value,
+        .node = description->node,
+        .is_argument = declaration->is_argument || is_this,
+        .locations = declaration->locations.items,
+        .location_count = declaration->locations.count,
+    };
+}
+
+static void declare_local(struct description *description, struct named_local local)
+{
+    if (local.index >= description->slots.count - description->argument_count)
+        return;
+    struct declaration slot = description->slots.items[description->argument_count + local.index];
+    slot.name = local.name;
+    slot.is_own = true;
+    slot.scope = (struct il_range){local.il_start, local.il_end};
+    declare(description, &slot, 0);
+}
+
+static void declare_portable_locals(struct description *description)
+{
+    const struct metadata *pdb = &description->assembly->pdb.metadata;
+    uint32_t method = description->method->token;
+    for (uint32_t scope = 0; (scope = metadata_search(pdb, LOCAL_SCOPE_METHOD, method, scope));) {
+        uint32_t start = metadata_get(pdb, LOCAL_SCOPE_START, scope);
+        uint32_t end = start + metadata_get(pdb, LOCAL_SCOPE_LENGTH, scope);
+        struct token_range rows = metadata_list(pdb, LOCAL_SCOPE_VARIABLES, scope);
+        for (uint32_t row = rows.first; row < rows.end; row++) {
+            bool is_hidden = metadata_get(pdb, LOCAL_VARIABLE_FLAGS, row) & LOCAL_DEBUGGER_HIDDEN;
+            const char *name = is_hidden ? "" : metadata_string(pdb, LOCAL_VARIABLE_NAME, row);
+            uint32_t index = metadata_get(pdb, LOCAL_VARIABLE_INDEX, row);
+            declare_local(description, (struct named_local){name, index, start, end});
+        }
+    }
+}
+
+static void declare_arguments(struct description *description, bool are_holders)
+{
+    for (uint32_t index = 0; index < description->argument_count; index++) {
+        struct declaration slot = description->slots.items[index];
+        slot.is_argument = true;
+        if ((holder_of_captures(slot.type) != NULL) == are_holders)
+            declare(description, &slot, 0);
+    }
+}
+
+static void describe_node(struct description *description, uint32_t node)
+{
+    struct variable_source *source = description->source;
+    const struct method *method = description->record->nodes[node].method;
+    struct method_instance instance;
+    // A JIT says nothing of an inlinee's variables. Their names are worth having in the user's
+    // code.
+    if ((node && !has_symbols(method)) || !source->find_instance(&source->types, method, &instance))
+        return;
+    description->node = node;
+    description->first_variable = description->variables.count;
+    description->method = method;
+    description->assembly = instance.assembly;
+    description->generics = (struct generic_context){
+        &instance.assembly->metadata, instance.declaring_type->arguments, instance.arguments};
+    description->slots.count = 0;
+    read_arguments(description, instance.declaring_type);
+    if (has_symbols(method))
+        read_locals(description);
+    if (!node)
+        locate_slots(description);
+
+    declare_arguments(description, false);
+    declare_arguments(description, true);
+    declare_portable_locals(description);
+    for (uint32_t index = 0; !node && index < source->local_count; index++)
+        declare_local(description, source->locals[index]);
+}
+
+void variables_describe(struct variable_source *source, struct record *record)
+{
+    struct description description = {source, source->types.arena, record};
+    for (uint32_t node = 0; node < record->node_count; node++)
+        describe_node(&description, node);
+    struct variables variables = {description.variables.items, description.variables.count,
+                                  .arrays = source->arrays};
+    if (!variables.count)
+        return;
+    blocks_arrange(description.arena, description.variables.items, description.scopes.items,
+                   record->nodes[0].method->il_size, &variables);
+    record->variables = variables;
+}
