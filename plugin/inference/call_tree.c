@@ -12,6 +12,7 @@ struct builder {
     struct call_tree *tree;
     struct resolver *resolver;
     const struct method_set *inlinees;
+    bool is_canonical;
     struct map placed; // the ids of the methods in the tree
     const struct known_method *path[INLINE_DEPTH_LIMIT + 1];
 };
@@ -45,7 +46,7 @@ static bool is_small_enough(const struct method *method)
 static void inline_at(struct builder *builder, const struct known_method *callee,
                       const struct call_site *site, unsigned depth)
 {
-    if (!callee->body.code.size || depth >= INLINE_DEPTH_LIMIT)
+    if (!callee->body.code.size || callee->is_placeholder || depth >= INLINE_DEPTH_LIMIT)
         return;
     // The JIT does not inline recursion, but another instance of a generic method is not that.
     unsigned repeats = 0;
@@ -62,9 +63,12 @@ static void inline_callees(struct builder *builder, const struct call_site *site
             inline_at(builder, site->callee, site, depth);
         return;
     }
-    for (uint32_t index = 0; index < builder->inlinees->count; index++)
-        if (call_site_may_run(site, builder->inlinees->items[index]))
-            inline_at(builder, builder->inlinees->items[index], site, depth);
+    for (uint32_t index = 0; index < builder->inlinees->count; index++) {
+        const struct known_method *inlinee = builder->inlinees->items[index];
+        if (call_site_may_run(site, inlinee) &&
+            !(site->is_on_reference && inlinee->is_of_value_type))
+            inline_at(builder, inlinee, site, depth);
+    }
 }
 
 static enum dispatch classify_call(const struct known_method *callee, bool is_late_bound)
@@ -96,8 +100,16 @@ static bool is_generic(const struct known_method *caller, uint32_t token)
     return token_table(token) == TABLE_METHOD_SPEC || token_table(parent) == TABLE_TYPE_SPEC;
 }
 
+static bool is_type_parameter(const struct known_method *user, uint32_t type)
+{
+    struct reader reader =
+        reader_at(metadata_blob(&user->home->assembly.metadata, TYPE_SPEC_SIGNATURE, type), 0);
+    enum element_type element = signature_element(&reader);
+    return element == ELEMENT_TYPE_PARAMETER || element == ELEMENT_METHOD_PARAMETER;
+}
+
 static void add_call(struct builder *builder, struct call_site site,
-                     const struct il_instruction *instruction, bool is_constrained, unsigned depth)
+                     const struct il_instruction *instruction, uint32_t constraint, unsigned depth)
 {
     const struct known_method *caller = builder->path[depth];
     if (instruction->flow == IL_FLOW_THROW) {
@@ -105,8 +117,10 @@ static void add_call(struct builder *builder, struct call_site site,
     } else {
         site.callee = resolver_method(builder->resolver, caller->home, instruction->token);
         site.dispatch =
-            classify_call(site.callee, instruction->opcode == IL_CALLVIRT || is_constrained);
+            classify_call(site.callee, instruction->opcode == IL_CALLVIRT || constraint);
         site.is_generic = is_generic(caller, instruction->token);
+        site.is_on_reference =
+            depth == 0 && builder->is_canonical && is_type_parameter(caller, constraint);
         site.may_be_last = returns_at(caller->body.code, instruction->offset + instruction->size);
         if (site.callee)
             inline_callees(builder, &site, depth);
@@ -131,34 +145,38 @@ static void add_node(struct builder *builder, const struct known_method *known,
     builder->path[depth] = known;
 
     struct il_instruction instruction;
-    bool is_constrained = false;
+    uint32_t constraint = 0;
     uint32_t offset = 0;
     for (; il_decode(known->body.code, offset, &instruction); offset += instruction.size) {
         if (instruction.flow == IL_FLOW_CALL || instruction.flow == IL_FLOW_THROW ||
             instruction.opcode == IL_JMP) {
             struct call_site call = {{node, offset, sequence_points_find(known->points, offset)},
                                      node == 0 ? offset : site->root_offset};
-            add_call(builder, call, &instruction, is_constrained, depth);
+            add_call(builder, call, &instruction, constraint, depth);
         } else if (instruction.opcode == IL_LDFTN || instruction.opcode == IL_LDVIRTFTN) {
             const struct known_method *target =
                 resolver_method(builder->resolver, known->home, instruction.token);
             if (target)
                 *ARRAY_PUSH(arena, &tree->pointed_to) = &target->method;
         }
-        is_constrained = instruction.opcode == IL_CONSTRAINED ||
-                         (is_constrained && instruction.flow == IL_FLOW_PREFIX);
+        if (instruction.opcode == IL_CONSTRAINED)
+            constraint = instruction.token;
+        else if (instruction.flow != IL_FLOW_PREFIX)
+            constraint = 0;
     }
     tree->is_cut_short |= offset < known->body.code.size;
 }
 
 void call_tree_build(struct call_tree *tree, struct resolver *resolver,
-                     const struct known_method *root, const struct method_set *inlinees)
+                     const struct known_method *root, bool is_canonical,
+                     const struct method_set *inlinees)
 {
     *tree = (struct call_tree){0};
-    struct builder builder = {tree, resolver, inlinees, {.arena = resolver->arena}};
+    struct builder builder = {tree, resolver, inlinees, is_canonical, {.arena = resolver->arena}};
     add_node(&builder, root, &(struct call_site){{NO_NODE, NO_IL_OFFSET}, NO_IL_OFFSET}, 0);
-    // The compiler reached these by a way that the IL does not show, such as an intrinsic.
-    for (uint32_t index = 0; inlinees && index < inlinees->count; index++)
+    // The compiler reached these by a way that the IL does not show, such as an intrinsic. Those of
+    // a generic method more likely belong to another instance.
+    for (uint32_t index = 0; inlinees && !root->is_generic && index < inlinees->count; index++)
         if (!map_find(&builder.placed, inlinees->items[index]->method.id))
             inline_at(&builder, inlinees->items[index],
                       &(struct call_site){{0, NO_IL_OFFSET}, NO_IL_OFFSET}, 0);

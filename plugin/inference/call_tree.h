@@ -10,7 +10,8 @@ struct call_site {
     const struct known_method *callee; // NULL for calli and throw
     enum dispatch dispatch;            // DISPATCH_HELPER for a throw
     bool may_be_last;                  // nothing but a return follows it in its own method
-    bool is_generic;                   // shared code may have to look its target up
+    bool is_on_reference; // its receiver is of a type parameter that is a reference type here
+    bool is_generic;      // shared code may have to look its target up
 };
 
 struct call_tree {
@@ -21,10 +22,12 @@ struct call_tree {
     bool is_cut_short;            // at a limit, or at IL that could not be read
 };
 
+// `is_canonical` says that all the root's generic arguments are reference types.
 // `inlinees` is NULL when nothing is known, and then whatever is small enough may be inlined. Call
 // it under `arena_guard` of the resolver's arena.
 void call_tree_build(struct call_tree *tree, struct resolver *resolver,
-                     const struct known_method *root, const struct method_set *inlinees);
+                     const struct known_method *root, bool is_canonical,
+                     const struct method_set *inlinees);
 
 // Whether the call can run `target` itself, as opposed to something that goes on to call it.
 bool call_site_may_run(const struct call_site *site, const struct known_method *target);

@@ -6,6 +6,7 @@
 
 enum import_kind {
     IMPORT_UNKNOWN,
+    IMPORT_NONE, // the call goes through a virtual table or a delegate
     IMPORT_METHOD,
     IMPORT_VIRTUAL_METHOD,
     IMPORT_THROW,        // the helper behind a throw instruction

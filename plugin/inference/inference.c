@@ -112,6 +112,8 @@ static bool read_precompiled(struct inference *inference, const struct record *r
         int64_t cell = matching->calls.items[index].cell;
         if (cell != NO_CELL)
             targets[index] = image_import(&inference->resolver, home, (uint32_t)(rva + cell));
+        else if (matching->calls.items[index].is_through_table)
+            targets[index].kind = IMPORT_NONE;
     }
     matching->targets = targets;
     matching->knows_targets = true;
@@ -154,7 +156,10 @@ static const struct record *infer(struct inference *inference, const struct reco
         return NULL;
     struct method_set inlinees;
     bool knows_inlinees = is_precompiled && image_inlinees(resolver, matching.root, &inlinees);
-    call_tree_build(&tree, resolver, matching.root, knows_inlinees ? &inlinees : NULL);
+    // Reference types show as the parameters that they stand for.
+    bool is_canonical = strcmp(root->display, matching.root->method.display) == 0;
+    call_tree_build(&tree, resolver, matching.root, is_canonical,
+                    knows_inlinees ? &inlinees : NULL);
 
     // The root keeps its id and its generic arguments, in memory that outlasts the target's.
     struct method *instance = arena_copy(arena, &matching.root->method, sizeof(*instance));

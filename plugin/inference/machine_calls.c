@@ -100,9 +100,11 @@ bool machine_calls_find(struct arena *arena, struct bytes code, struct machine_c
         bool is_tail = is_tail_jump(&instruction, code, end);
         if (is_tail || instruction.operation == MACHINE_CALL) {
             struct cell_value target = value_of_operand(&instruction, 0, end, registers);
-            *ARRAY_PUSH(arena, &found) =
-                (struct machine_call){(uint32_t)offset, instruction.size, is_tail,
-                                      target.is_known && target.is_loaded ? target.cell : NO_CELL};
+            *ARRAY_PUSH(arena, &found) = (struct machine_call){
+                (uint32_t)offset, instruction.size, is_tail,
+                target.is_known && target.is_loaded ? target.cell : NO_CELL,
+                instruction.base < REGISTER_COUNT && instruction.base != RBP &&
+                    instruction.base != RSP && instruction.displacement > 0};
         }
         track(&instruction, end, registers);
     }

@@ -10,7 +10,8 @@ struct machine_call {
     uint32_t offset;
     uint32_t size;
     bool is_tail_jump;
-    int64_t cell; // from the start of the code
+    int64_t cell;          // from the start of the code
+    bool is_through_table; // as a virtual call or a delegate's is: `call [rax + 24]`
 };
 
 struct machine_calls {

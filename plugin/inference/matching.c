@@ -67,6 +67,11 @@ static void find_statements(struct matcher *matcher)
     }
 }
 
+static bool is_unknown(struct import target)
+{
+    return target.kind == IMPORT_UNKNOWN || target.kind == IMPORT_NONE;
+}
+
 static bool site_fits(const struct matcher *matcher, uint32_t index, struct import target)
 {
     const struct call_site *site = &matcher->input->tree->sites.items[index];
@@ -74,10 +79,14 @@ static bool site_fits(const struct matcher *matcher, uint32_t index, struct impo
         return call_site_may_run(site, target.method);
     if (site->dispatch == DISPATCH_HELPER)
         return target.kind == IMPORT_THROW;
-    if (target.kind != IMPORT_UNKNOWN || matcher->is_called[index])
+    if (!is_unknown(target) || matcher->is_called[index])
         return false;
-    return !matcher->input->knows_targets || site->dispatch != DISPATCH_DIRECT ||
-           site->is_generic || (site->callee->method.flags & METHOD_NATIVE);
+    if (site->dispatch != DISPATCH_DIRECT || !matcher->input->knows_targets)
+        return true;
+    if (target.kind == IMPORT_NONE) // the compiler may not have seen that the method is final
+        return site->callee->method.flags & METHOD_VIRTUAL;
+    return (site->callee->method.flags & (METHOD_NATIVE | METHOD_VIRTUAL)) ||
+           (site->is_generic && matcher->input->root->is_generic && !site->callee->is_placeholder);
 }
 
 static bool same_target(struct import first, struct import second)
@@ -147,8 +156,7 @@ static struct span describe_anywhere(const struct matcher *matcher, uint32_t sta
 static struct span describe_unmatched(const struct matcher *matcher, uint32_t call)
 {
     struct import target = matcher->input->targets[call];
-    struct reading model = {.dispatch = target.kind == IMPORT_UNKNOWN ? DISPATCH_INDIRECT
-                                                                      : DISPATCH_HELPER};
+    struct reading model = {.dispatch = is_unknown(target) ? DISPATCH_INDIRECT : DISPATCH_HELPER};
     if (target.method)
         model = read_site(&(struct call_site){0}, target);
     struct span span = describe_anywhere(matcher, matcher->call_statements[call], model);
@@ -245,9 +253,9 @@ bool matching_describe(const struct matching *matching, struct record *record)
     };
     find_statements(&matcher);
     // Calls of known targets go first, as they rule sites out for the others.
-    for (int is_unknown = 0; is_unknown <= 1; is_unknown++)
+    for (int pass = 0; pass <= 1; pass++)
         for (uint32_t call = 0; call < matching->calls.count; call++)
-            if ((matching->targets[call].kind == IMPORT_UNKNOWN) == is_unknown)
+            if (is_unknown(matching->targets[call]) == pass)
                 matcher.calls[call] = describe_call(&matcher, call);
     lay_out_spans(&matcher, record);
     add_loops(&matcher, record);

@@ -239,7 +239,7 @@ static const struct known_method *read_reference(struct resolver *resolver,
     return known;
 }
 
-static bool is_non_versionable(const struct metadata *metadata, uint32_t method)
+static bool has_attribute(const struct metadata *metadata, uint32_t method, const char *name)
 {
     for (uint32_t row = 0;
          (row = metadata_search(metadata, CUSTOM_ATTRIBUTE_PARENT, method, row));) {
@@ -248,10 +248,26 @@ static bool is_non_versionable(const struct metadata *metadata, uint32_t method)
                             ? metadata_list_owner(metadata, TYPE_DEF_METHODS, constructor)
                             : metadata_get(metadata, MEMBER_REF_PARENT, constructor);
         struct name_source source = {.metadata = metadata};
-        if (strcmp(names_identify_type(&source, type).name, "NonVersionableAttribute") == 0)
+        if (strcmp(names_identify_type(&source, type).name, name) == 0)
             return true;
     }
     return false;
+}
+
+static bool can_return(struct bytes code)
+{
+    struct il_instruction instruction;
+    for (uint32_t offset = 0; il_decode(code, offset, &instruction); offset += instruction.size)
+        if (instruction.flow == IL_FLOW_RETURN)
+            return true;
+    return false;
+}
+
+static bool is_value_type(const struct metadata *metadata, uint32_t type)
+{
+    uint32_t base = metadata_get(metadata, TYPE_DEF_EXTENDS, type);
+    struct type_identity identity = names_identify_type(&(struct name_source){metadata}, base);
+    return strcmp(identity.name, "ValueType") == 0 && strcmp(identity.name_space, "System") == 0;
 }
 
 static const struct known_method *read_definition(struct resolver *resolver,
@@ -262,12 +278,21 @@ static const struct known_method *read_definition(struct resolver *resolver,
     known->home = home;
     known->method.module = home->module;
     known->is_final = metadata_get(&assembly->metadata, METHOD_DEF_FLAGS, token) & METHOD_FINAL;
-    known->is_non_versionable = is_non_versionable(&assembly->metadata, token);
+    known->is_non_versionable =
+        has_attribute(&assembly->metadata, token, "NonVersionableAttribute");
     error_destroy(pdb_sequence_points(&assembly->pdb, token, resolver->arena, &known->points));
     if (failed(assembly_method_body(assembly, token, &known->body)) ||
         failed(assembly_describe_method(assembly, token, (struct instantiation){0}, resolver->arena,
                                         &known->method)))
         return NULL;
+    const struct metadata *metadata = &assembly->metadata;
+    uint32_t type = metadata_list_owner(metadata, TYPE_DEF_METHODS, token);
+    known->is_generic = metadata_search(metadata, GENERIC_PARAM_OWNER, token, 0) ||
+                        metadata_search(metadata, GENERIC_PARAM_OWNER, type, 0);
+    known->is_of_value_type = is_value_type(metadata, type);
+    known->is_placeholder = known->body.code.size &&
+                            has_attribute(metadata, token, "IntrinsicAttribute") &&
+                            !can_return(known->body.code);
     return known;
 }
 

@@ -22,6 +22,9 @@ struct known_method {
     struct sequence_points points;
     uint32_t parameter_count;
     bool is_final;
+    bool is_generic; // itself, or by its type
+    bool is_of_value_type;
+    bool is_placeholder;     // its IL only throws, and the compiler puts other code in its place
     bool is_non_versionable; // may be inlined into any precompiled code, and is not listed then
 };
 

@@ -38,6 +38,7 @@ WORKLOADS = {
     ),
 }
 TARGET_SHARE = 0.97
+NEVER_RECOMPILED = {"DOTNET_TieredCompilation": "0"}
 
 
 def names(frames):
@@ -108,10 +109,15 @@ def check(name, lens, options):
     report = lens.folder / "report.json"
     lens.jitlens(
         *("compare", "--json", "-o", report, "--timeout=3000"),
+        *(["--mode=default", "--framework"] if options.precompiled else []),
         f"--max-stops={options.max_stops}",
         *(f"--at={location}" for location in locations.split()),
         *("--", *command(lens.folder / "output.dll")),
-        env={"DOTNET_gcServer": "0", "DOTNET_PROCESSOR_COUNT": "1"},
+        env={
+            "DOTNET_gcServer": "0",
+            "DOTNET_PROCESSOR_COUNT": "1",
+            **(NEVER_RECOMPILED if options.precompiled else {}),
+        },
         status=1,
         timeout=6000,
     )
@@ -139,6 +145,7 @@ def main():
     parser.add_argument("workloads", nargs="*", default=list(WORKLOADS), help="roslyn, fsharp")
     parser.add_argument("--max-stops", type=int, default=150, help="at each method")
     parser.add_argument("--show", type=int, default=8, help="faults of each kind")
+    parser.add_argument("--precompiled", action="store_true", help="check ReadyToRun code instead")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         passed = [check(name, Lens(Path(folder)), options) for name in options.workloads]

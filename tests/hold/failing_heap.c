@@ -8,8 +8,8 @@
 #include <string.h>
 
 void *__libc_malloc(size_t size);
-void *__libc_calloc(size_t count, size_t size);
-void *__libc_realloc(void *block, size_t size);
+void *__libc_calloc(size_t nmemb, size_t size);
+void *__libc_realloc(void *ptr, size_t size);
 
 static unsigned long allocations;
 
@@ -35,20 +35,20 @@ void *malloc(size_t size)
     return fails(__builtin_return_address(0)) ? NULL : __libc_malloc(size);
 }
 
-void *calloc(size_t count, size_t size)
+void *calloc(size_t nmemb, size_t size)
 {
-    return fails(__builtin_return_address(0)) ? NULL : __libc_calloc(count, size);
+    return fails(__builtin_return_address(0)) ? NULL : __libc_calloc(nmemb, size);
 }
 
-void *realloc(void *block, size_t size)
+void *realloc(void *ptr, size_t size)
 {
-    return fails(__builtin_return_address(0)) ? NULL : __libc_realloc(block, size);
+    return fails(__builtin_return_address(0)) ? NULL : __libc_realloc(ptr, size);
 }
 
-char *strdup(const char *text)
+char *strdup(const char *s)
 {
-    char *copy = fails(__builtin_return_address(0)) ? NULL : __libc_malloc(strlen(text) + 1);
-    return copy ? strcpy(copy, text) : NULL;
+    char *copy = fails(__builtin_return_address(0)) ? NULL : __libc_malloc(strlen(s) + 1);
+    return copy ? strcpy(copy, s) : NULL;
 }
 
 __attribute__((destructor)) static void report(void)
