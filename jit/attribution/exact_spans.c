@@ -81,11 +81,37 @@ static void demote(struct span_list *list, uint32_t span_index)
     *reading = (struct reading){reading->place, DISPATCH_HELPER};
 }
 
+// Decoding is most of the cost, and most ranges have no byte that could begin a call or a jump.
+static bool may_leave(struct bytes code, uint32_t offset, uint32_t end)
+{
+    enum {
+        OPCODE_CALL = 0xe8,
+        OPCODE_JUMP = 0xe9,
+        OPCODE_GROUP_5 = 0xff,
+        INDIRECT_CALL = 2, // in the middle three bits of the next byte
+        INDIRECT_JUMP = 4,
+    };
+    for (; offset + 1 < end; offset++) {
+        uint8_t opcode = code.data[offset];
+        unsigned extension = code.data[offset + 1] >> 3 & 7;
+        if (opcode == OPCODE_CALL || opcode == OPCODE_JUMP ||
+            (opcode == OPCODE_GROUP_5 &&
+             (extension == INDIRECT_CALL || extension == INDIRECT_JUMP)))
+            return true;
+    }
+    return false;
+}
+
 // Covers the instructions from `offset` up to `end`, and returns where the last one ends.
 static uint32_t add_range(struct walk *walk, uint32_t offset, uint32_t end, bool is_prologue)
 {
     struct span_list *list = walk->list;
     const struct evidence *evidence = list->evidence;
+    if (!may_leave(evidence->code, offset, end)) {
+        if (!is_prologue && offset < end)
+            add_span(walk, (struct span){offset, SPAN_PLAIN, starts_statement(walk, offset)}, NULL);
+        return end;
+    }
     const struct code_mark *mark = walk->marks;
     const struct token_fact *call =
         walk->mark_count == 1 && !is_prologue && offset < evidence->throw_stubs_offset

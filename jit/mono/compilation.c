@@ -57,6 +57,7 @@ static __thread struct thread {
 } thread;
 
 static bool is_check_over;
+static struct compilation *spare; // with its arena, for the next compilation on any thread
 
 static void give_up(struct compilation *compilation, struct error *error)
 {
@@ -125,6 +126,15 @@ static void leave_method(struct compilation *compilation)
         advance(compilation, tag);
 }
 
+static void retire(struct compilation *compilation)
+{
+    arena_reset(&compilation->arena);
+    compilation = __atomic_exchange_n(&spare, compilation, __ATOMIC_ACQ_REL);
+    if (compilation)
+        arena_deinit(&compilation->arena);
+    memory_free(compilation);
+}
+
 static void on_free(void *block)
 {
     struct compilation *compilation = thread.innermost;
@@ -135,8 +145,7 @@ static void on_free(void *block)
         if (compilation->stage == STAGE_IMPORTING)
             thread.requested = compilation->compile->orig_method;
         thread.innermost = compilation->outer;
-        arena_deinit(&compilation->arena);
-        memory_free(compilation);
+        retire(compilation);
     } else if (compilation && compilation->stage == STAGE_IMPORTING && block &&
                block == compilation->compile->dont_inline) {
         leave_method(compilation);
@@ -191,11 +200,11 @@ static int on_puts(const char *text)
 
 static void start_watching(struct compile *compile)
 {
-    struct compilation *compilation = memory_allocate(sizeof(*compilation));
-    if (!compilation)
+    struct compilation *compilation = __atomic_exchange_n(&spare, NULL, __ATOMIC_ACQ_REL);
+    if (!compilation && !(compilation = memory_allocate(sizeof(*compilation))))
         return;
     *compilation = (struct compilation){thread.innermost, compile, STAGE_IMPORTING,
-                                        compile->verbose_level == 0};
+                                        compile->verbose_level == 0, compilation->arena};
     thread.innermost = compilation;
     if (!attempts_init(&compilation->attempts, &compilation->arena, compile))
         give_up(compilation, &error_no_memory);

@@ -141,9 +141,12 @@ void origins_tag(struct origins *origins, struct arena *arena, struct compile *c
     const struct attempt *all = attempts->all.items;
     struct clock clock = read_clock(arena, compile->mempool);
     struct interval *intervals = ARENA_NEW(arena, struct interval, attempts->all.count);
-    for (uint32_t index = 0; index < attempts->all.count; index++)
+    bool is_root_inlined = false; // as another instantiation
+    for (uint32_t index = 1; index < attempts->all.count; index++) {
         intervals[index] = (struct interval){time_of(&clock, all[index].pool_at_start),
                                              time_of(&clock, all[index].pool_at_end)};
+        is_root_inlined |= all[index].il.data == all[0].il.data;
+    }
     origins->root_il = all[0].il;
     origins->imported = ARENA_NEW(arena, struct imported, count_graph(compile));
 
@@ -152,7 +155,9 @@ void origins_tag(struct origins *origins, struct arena *arena, struct compile *c
         for (struct ir_instruction *at = block->code; at; at = at->next) {
             if (!at->cil_code)
                 continue;
-            uint32_t found = find_attempt(attempts, intervals, time_of(&clock, at), at->cil_code);
+            uint32_t found = 0;
+            if (!il_holds(all[0].il, at->cil_code) || is_root_inlined)
+                found = find_attempt(attempts, intervals, time_of(&clock, at), at->cil_code);
             // An inlined wrapper is part of the call, whose own instruction comes just before it.
             bool is_known = il_holds(all[found].il, at->cil_code);
             if (is_known) {

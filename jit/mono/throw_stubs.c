@@ -23,6 +23,28 @@ static uint32_t find_shared_part(struct bytes code, uint32_t entry)
     return instruction.registers[0] == RDI ? offset : 0;
 }
 
+// The target of the next thing that looks like a long conditional jump, or zero. Other bytes do not
+// happen to hold the exact distance to an entry, so there is no need to decode the whole method.
+static uint32_t next_branch(struct bytes code, uint32_t *offset, uint32_t end)
+{
+    enum {
+        OPCODE_ESCAPE = 0x0f,
+        OPCODE_BRANCH = 0x80,
+        CONDITION_MASK = 0x0f,
+    };
+    for (const uint8_t *at; *offset < end; ++*offset) {
+        if (!(at = memchr(code.data + *offset, OPCODE_ESCAPE, end - *offset)))
+            break;
+        *offset = (uint32_t)(at - code.data);
+        struct reader reader = reader_at(code, *offset + 1);
+        bool is_branch = (reader_u8(&reader) & ~CONDITION_MASK) == OPCODE_BRANCH;
+        uint32_t distance = reader_u32(&reader);
+        if (is_branch && !reader.failed && distance < reader_remaining(&reader))
+            return (uint32_t)reader.offset + distance;
+    }
+    return 0;
+}
+
 static int compare_marks(const void *first, const void *second)
 {
     const struct code_mark *left = first;
@@ -54,19 +76,15 @@ uint32_t throw_stubs_mark(struct arena *arena, struct bytes code, code_marks *ma
     uint32_t stubs_start = (uint32_t)code.size;
     uint32_t first = 0; // the marks from `first` up to `end` are in force
     uint32_t end = 0;
-    struct machine_instruction instruction;
-    for (uint32_t offset = marks->items[0].offset;
-         offset < stubs_start && machine_decode(code, offset, &instruction);
-         offset += instruction.size) {
-        for (; end < body_count && marks->items[end].offset <= offset; end++)
-            if (marks->items[end].offset != marks->items[first].offset)
-                first = end;
-        uint32_t entry = (uint32_t)(offset + instruction.size + instruction.immediate);
-        if (instruction.operation != MACHINE_BRANCH || entry <= last_marked)
+    for (uint32_t offset = 0, entry; (entry = next_branch(code, &offset, stubs_start)); offset++) {
+        if (entry <= last_marked)
             continue;
         uint32_t shared = find_shared_part(code, entry);
         if (shared <= last_marked)
             continue;
+        for (; end < body_count && marks->items[end].offset <= offset; end++)
+            if (marks->items[end].offset != marks->items[first].offset)
+                first = end;
         stubs_start = entry < stubs_start ? entry : stubs_start;
         for (uint32_t index = first; index < end; index++) {
             struct code_mark check = marks->items[index];
