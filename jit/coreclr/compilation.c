@@ -7,6 +7,14 @@
 #include "jit/coreclr/tail_decisions.h"
 #include "jit/coreclr/variables.h"
 
+// This thread's last compilation, until the runtime says that it has kept the code.
+static _Thread_local struct unconfirmed {
+    uintptr_t handle;
+    uint64_t method_id;
+    uint64_t code_start;
+    struct trace *unpublished; // some names can be had only inside a profiler callback
+} last;
+
 static enum tier tier_of(const struct trace *trace)
 {
     bool is_instrumented = trace->flags & JIT_FLAG_INSTRUMENT;
@@ -52,7 +60,7 @@ static struct error *publish_trace(void *context)
     if (naming->error)
         return NULL;
     struct record record = {
-        .code_start = (uintptr_t)trace->code.data,
+        .code_start = trace->code_start,
         .code_size = (uint32_t)trace->code.size,
         .tier = tier_of(trace),
         .is_collectible = coreclr_method_is_collectible(history.nodes.items[0].method),
@@ -61,7 +69,7 @@ static struct error *publish_trace(void *context)
         .pointed_to = history.pointed_to.items,
         .pointed_to_count = history.pointed_to.count,
     };
-    TRY(coreclr_describe_frames(&trace->arena, &record));
+    TRY(coreclr_describe_frames(&trace->arena, &record, trace->code.data));
 
     tail_decisions_note_loops(trace, &history);
     struct evidence evidence = {.code = trace->code,
@@ -76,32 +84,63 @@ static struct error *publish_trace(void *context)
     tail_decisions_add(naming, &history, &record);
     record.decisions = history.decisions.items;
     record.decision_count = history.decisions.count;
-    if (!naming->error)
+    if (!naming->error) {
         agent_publish(&record);
+        last.method_id = record.nodes[0].method->id;
+    }
     return NULL;
+}
+
+static struct error *publish(struct trace *trace)
+{
+    if (trace->ran_out_of_memory)
+        return &error_no_memory;
+    struct naming naming = {trace, {.arena = &trace->arena}, NULL};
+    struct error *error =
+        trace->code.size ? arena_guard(&trace->arena, publish_trace, &naming) : NULL;
+    if (error)
+        error_destroy(naming.error);
+    return error ? error : naming.error;
+}
+
+static void forget_last(void)
+{
+    trace_destroy(last.unpublished);
+    last = (struct unconfirmed){0};
+}
+
+// Publishes now if it can: by the time the runtime reports a method, other threads may be running
+// it.
+static void jit_returned(struct trace *trace)
+{
+    // The runtime discards code whose calls turn out to be out of reach, and compiles it again.
+    if (last.handle == trace->root.verdict.callee && last.method_id)
+        agent_withdraw_code(last.method_id, last.code_start);
+    forget_last();
+    last = (struct unconfirmed){trace->root.verdict.callee, .code_start = trace->code_start};
+    struct error *error = publish(trace);
+    if (error)
+        last.unpublished = trace;
+    else
+        trace_destroy(trace);
+    error_destroy(error);
 }
 
 struct error *coreclr_watch_jit(void)
 {
-    return jit_observer_install();
+    return jit_observer_install(jit_returned);
 }
 
 void coreclr_compilation_finished(uintptr_t handle)
 {
-    struct trace *trace = jit_observer_take(handle);
-    if (!trace) {
-        agent_count_loss(error_create("the JIT compiled a method unobserved"));
-        return;
-    }
-    struct naming naming = {trace, {.arena = &trace->arena}, NULL};
     struct error *error = NULL;
-    if (trace->ran_out_of_memory)
-        error = &error_no_memory;
-    else if (trace->code.size)
-        error = arena_guard(&trace->arena, publish_trace, &naming);
+    if (last.handle != handle) {
+        error = error_create("the JIT compiled a method unobserved");
+    } else if (last.unpublished) {
+        last.unpublished->code.data = (const uint8_t *)last.code_start;
+        error = publish(last.unpublished);
+    }
     if (error)
-        error_destroy(naming.error);
-    if (error || naming.error)
-        agent_count_loss(error ? error : naming.error);
-    trace_destroy(trace);
+        agent_count_loss(error);
+    forget_last();
 }

@@ -59,7 +59,7 @@ static struct error *publish(void *context)
     record->may_hide_inlinees = record->tier != TIER_UNOPTIMIZED && record->tier != TIER_QUICK &&
                                 record->tier != TIER_INSTRUMENTED &&
                                 !(existing->method->flags & METHOD_STUB);
-    TRY(coreclr_describe_frames(&existing->arena, record));
+    TRY(coreclr_describe_frames(&existing->arena, record, (const uint8_t *)record->code_start));
     if (existing->method->module)
         spans_from_statements(&existing->arena, record,
                               read_statements(&existing->arena, record->code_start), points);

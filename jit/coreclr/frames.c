@@ -238,9 +238,9 @@ void coreclr_describe_clause(struct record *record, uint32_t flags, uint32_t fil
         regions[index].is_filter |= regions[index].offset == filter_offset;
 }
 
-struct error *coreclr_describe_frames(struct arena *arena, struct record *record)
+struct error *coreclr_describe_frames(struct arena *arena, struct record *record,
+                                      const uint8_t *code)
 {
-    const uint8_t *code = (const uint8_t *)record->code_start;
     const struct code_header *header = ((const struct code_header *const *)code)[-1];
     const struct runtime_function *functions = header->functions;
     uint32_t count = header->function_count;

@@ -12,9 +12,10 @@ struct runtime_function {
     uint32_t unwind_info;
 };
 
-// Sets the regions of JIT-compiled code from the runtime's code header, given the record's
-// `code_start` and `code_size`.
-struct error *coreclr_describe_frames(struct arena *arena, struct record *record);
+// Sets the regions of JIT-compiled code from the runtime's header before `code`, given the
+// record's `code_size`.
+struct error *coreclr_describe_frames(struct arena *arena, struct record *record,
+                                      const uint8_t *code);
 
 // Sets the regions of a record from the rows of its body, which starts the record's code, and of
 // its funclets. `image` is indexed by RVA, as a ReadyToRun image is once the runtime has mapped it.

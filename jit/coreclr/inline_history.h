@@ -1,5 +1,5 @@
 // Replays a trace into the inline tree and the decisions, each at its true call site. Call these
-// under `arena_guard` on the trace's arena, inside a profiler callback.
+// under `arena_guard` on the trace's arena.
 #pragma once
 
 #include "jit/coreclr/trace_facts.h"

@@ -29,6 +29,7 @@ enum jit_call {
     JIT_GET_FUNCTION_FIXED_ENTRY_POINT,
     JIT_GET_ADDRESS_OF_PINVOKE_TARGET,
     JIT_GET_CALL_INFO,
+    JIT_ALLOC_MEM,
     JIT_GET_JIT_FLAGS,
     JIT_CALL_COUNT,
 };
@@ -92,6 +93,13 @@ struct jit_resolved_token {
 struct jit_lookup {
     uint32_t access;
     uint64_t address;
+};
+
+// AllocMemArgs
+struct jit_allocation {
+    uint32_t sizes_and_flags[5];
+    const uint8_t *code;
+    const uint8_t *writable_code; // another buffer under write-xor-execute, which is copied later
 };
 
 // CORINFO_CALL_INFO

@@ -23,18 +23,19 @@ struct compilation {
     void *real_table;
     struct trace *trace;
     struct compilation *outer; // loading a type can run code that must be compiled in turn
+    struct jit_allocation allocation;
 };
 
 static const struct jit_interface *interface;
 static int (*real_compile)(void *, void **, struct jit_method_info *, unsigned, uint8_t **,
                            uint32_t *);
+static void (*on_compiled)(struct trace *);
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static void **_Atomic real_table;
 static void *watched_table[TABLE_HEADER + TABLE_SLOTS];
 
 static _Thread_local struct compilation *current;
-static _Thread_local struct trace *finished;
 
 #define REAL(call, hook) ((__typeof__(hook) *)real_table[interface->slots[call]])
 
@@ -260,6 +261,12 @@ static void get_address_of_pinvoke_target(void *self, uintptr_t method, struct j
     trace_set(current->trace, &current->trace->entry_points, lookup->address, method);
 }
 
+static void alloc_mem(void *self, struct jit_allocation *allocation)
+{
+    REAL(JIT_ALLOC_MEM, alloc_mem)(self, allocation);
+    current->allocation = *allocation;
+}
+
 static uint32_t get_jit_flags(void *self, struct jit_flags *flags, uint32_t size)
 {
     uint32_t written = REAL(JIT_GET_JIT_FLAGS, get_jit_flags)(self, flags, size);
@@ -288,6 +295,7 @@ static void *const hooks[JIT_CALL_COUNT] = {
     [JIT_GET_FUNCTION_FIXED_ENTRY_POINT] = get_function_fixed_entry_point,
     [JIT_GET_ADDRESS_OF_PINVOKE_TARGET] = get_address_of_pinvoke_target,
     [JIT_GET_CALL_INFO] = get_call_info,
+    [JIT_ALLOC_MEM] = alloc_mem,
     [JIT_GET_JIT_FLAGS] = get_jit_flags,
 };
 
@@ -311,8 +319,7 @@ static void leave_compilation(struct compilation *compilation)
 {
     *compilation->info = compilation->real_table;
     current = compilation->outer;
-    trace_destroy(finished);
-    finished = compilation->trace;
+    on_compiled(compilation->trace);
 }
 
 static int compile_method(void *jit, void **info, struct jit_method_info *method, unsigned flags,
@@ -327,13 +334,16 @@ static int compile_method(void *jit, void **info, struct jit_method_info *method
     current = &compilation;
     *info = &watched_table[TABLE_HEADER];
     int result = real_compile(jit, info, method, flags, code, code_size);
-    if (result == 0)
-        trace_finish(trace, (struct bytes){*code, *code_size});
+    if (result == 0 && compilation.allocation.code == *code) {
+        trace->code_start = (uintptr_t)*code;
+        trace_finish(trace, (struct bytes){compilation.allocation.writable_code, *code_size});
+    }
     return result;
 }
 
-struct error *jit_observer_install(void)
+struct error *jit_observer_install(void (*compiled)(struct trace *))
 {
+    on_compiled = compiled;
     void **slot;
     TRY(jit_interface_find(&interface, &slot));
     size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
@@ -343,15 +353,5 @@ struct error *jit_observer_install(void)
     real_compile = *slot;
     __atomic_store_n(slot, compile_method, __ATOMIC_RELEASE);
     mprotect(page, page_size, PROT_READ);
-    return NULL;
-}
-
-struct trace *jit_observer_take(uintptr_t method)
-{
-    struct trace *trace = finished;
-    finished = NULL;
-    if (trace && trace->root.verdict.callee == method)
-        return trace;
-    trace_destroy(trace);
     return NULL;
 }

@@ -3,8 +3,6 @@
 
 #include "jit/coreclr/trace.h"
 
-struct error *jit_observer_install(void);
-
-// The trace of this thread's last compilation, which then belongs to the caller. It has no code if
-// the JIT failed. NULL if that was not of `method`, or there was no memory.
-struct trace *jit_observer_take(uintptr_t method);
+// `compiled` runs as the JIT returns, and so before any thread can run the code. It takes the
+// trace, which has no code if the JIT failed.
+struct error *jit_observer_install(void (*compiled)(struct trace *));

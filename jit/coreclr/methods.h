@@ -1,5 +1,5 @@
 // From the runtime's method handles to names and lines. Any thread may call these, inside a
-// profiler callback.
+// profiler callback. Outside one, they may fail for a module that has no file.
 #pragma once
 
 #include "jit/base/error.h"

@@ -47,7 +47,10 @@ static struct error *find_symbols_without_file(struct coreclr_module *module)
 {
     struct assembly *assembly = &module->assembly;
     uint32_t size = 0;
-    if (INFO_CALL(GET_IN_MEMORY_SYMBOLS_LENGTH, module->handle, &size) == COM_OK && size > 0) {
+    hresult result = INFO_CALL(GET_IN_MEMORY_SYMBOLS_LENGTH, module->handle, &size);
+    if (result == UNSUPPORTED_CALL_SEQUENCE)
+        return error_create("the symbols of %s cannot be had now", module->module.name);
+    if (result == COM_OK && size > 0) {
         void *content = memory_allocate(size);
         if (!content)
             return &error_no_memory;

@@ -36,4 +36,7 @@ enum info_slot {
     INFO_DESTROY_HANDLE = 109,
 };
 
+// What some of them answer outside a profiler callback.
+#define UNSUPPORTED_CALL_SEQUENCE ((hresult)0x80131363)
+
 #define INFO_CALL(slot, ...) COM_CALL(coreclr_runtime.info, INFO_##slot, ##__VA_ARGS__)

@@ -1,5 +1,5 @@
 // What the JIT asked and reported while it compiled one method, sorted by whose IL it was reading.
-// Handles are not yet names: those can be had only inside a profiler callback.
+// Handles are not yet names: those are looked up once the JIT has returned.
 #pragma once
 
 #include "jit/attribution/evidence.h"
@@ -21,6 +21,7 @@ struct trace_token {
     bool takes_address;      // ldftn or ldvirtftn
     bool has_tail_verdict;
     bool offset_is_uncertain;
+    bool offset_is_derived; // from the IL, by an earlier attempt at the record
 };
 
 struct trace_verdict {
@@ -76,7 +77,8 @@ struct trace {
     struct map entry_points; // address of code or of a cell -> method
     struct map helpers;      // the same -> enum helper_kind
 
-    struct bytes code;
+    uint64_t code_start;
+    struct bytes code; // where the JIT wrote it, which need not be where it will run
     struct bytes variables;
     const struct jit_tree_node *tree;
     uint32_t tree_size;

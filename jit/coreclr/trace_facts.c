@@ -27,9 +27,11 @@ static uint32_t *index_tokens(struct arena *arena, struct trace_import *import)
     uint32_t *users = ARENA_NEW(arena, uint32_t, import->il.size);
     struct map unplaced = {.arena = arena};
     for (uint32_t index = 0; index < import->tokens.count; index++) {
-        const struct trace_token *token = &import->tokens.items[index];
+        struct trace_token *token = &import->tokens.items[index];
         if (token->takes_address)
             continue;
+        if (token->offset_is_derived)
+            token->fact.il_offset = NO_IL_OFFSET;
         if (token->fact.il_offset < import->il.size)
             users[token->fact.il_offset] = index + 1;
         else if (token->token)
@@ -46,8 +48,10 @@ static uint32_t *index_tokens(struct arena *arena, struct trace_import *import)
         users[at] = (uint32_t)entry->value;
         struct trace_token *token = &import->tokens.items[entry->value - 1];
         token->offset_is_uncertain = token->fact.il_offset != NO_IL_OFFSET;
-        if (token->fact.il_offset == NO_IL_OFFSET)
+        if (token->fact.il_offset == NO_IL_OFFSET) {
             token->fact.il_offset = at;
+            token->offset_is_derived = true;
+        }
     }
     return users;
 }

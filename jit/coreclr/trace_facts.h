@@ -1,5 +1,5 @@
 // From one import's tokens to facts about its IL, with names for handles. Call these under
-// `arena_guard` on the trace's arena, inside a profiler callback.
+// `arena_guard` on the trace's arena.
 #pragma once
 
 #include "jit/coreclr/trace.h"

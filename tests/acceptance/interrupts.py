@@ -13,6 +13,8 @@ from support.lens import Lens
 
 IN_GDB = Path(__file__).with_name("interrupts_in_gdb.py")
 THREAD_START = re.compile(r" (__)?(GI___)?clone3? \(| _start \(")
+# The C library gives no frame rules for a new thread's first instructions, in any program.
+NEWBORN = re.compile(r"#0 .*clone3? \(.*\n#1 +0x0+ in \?\? \(\)")
 PROGRAM_START = re.compile(r"__libc_start_main.*\n#\d+ +0x\w+ in \?\? \(\)$")
 
 
@@ -22,6 +24,8 @@ def problems_of(thread):
     frames = [line for line in stack.splitlines() if line.startswith("#")]
     if "Backtrace stopped" in stack or not frames:
         return ["stopped"]
+    if NEWBORN.fullmatch(stack):
+        return []
     found = []
     if not THREAD_START.search(frames[-1]) and not PROGRAM_START.search(stack):
         found.append("no thread start")
