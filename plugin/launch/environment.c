@@ -124,7 +124,7 @@ static void plan_mono(struct plan *plan)
     static const char *const options[LAUNCH_MODE_COUNT] = {
         [LAUNCH_DEFAULT] = MONO_PROFILER_OPTION,
         [LAUNCH_OPTIMIZED] = MONO_PROFILER_OPTION " -O=-aot",
-        [LAUNCH_UNOPTIMIZED] = MONO_PROFILER_OPTION " -O=-aot,-inline",
+        [LAUNCH_UNOPTIMIZED] = MONO_PROFILER_OPTION " -O=-aot,-inline,-exception",
     };
     const char *library = plan->settings->library;
     int folder_length = (int)(strrchr(library, '/') - library);
