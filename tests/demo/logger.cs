@@ -8,10 +8,10 @@ static class Log
 
     // Asks the runtime who is calling, as many loggers do.
     [MethodImpl(MethodImplOptions.NoInlining)]
-    public static void Write(string message)
+    public static void Write()
     {
         var caller = new StackTrace().GetFrame(1).GetMethod();
-        Console.WriteLine($"[{caller.DeclaringType.Name}.{caller.Name}] {message}");
+        Console.WriteLine($"logged: called by {caller.DeclaringType.Name}.{caller.Name}");
         Written++;
     }
 }
@@ -22,20 +22,20 @@ static class Shop
 
     public static void Checkout()
     {
-        try { Log.Write("checking out"); }
+        try { Log.Write(); }
         finally { Busy = false; }
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static void Refund()
     {
-        Log.Write("refunding");
+        Log.Write();
     }
 
 #if __MonoCS__ // Mono inlines a method that makes a call only when asked to.
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
 #endif
-    public static void Audit() => Log.Write("auditing");
+    public static void Audit() => Log.Write();
 }
 
 static class Program
@@ -45,6 +45,6 @@ static class Program
         Shop.Checkout();
         Shop.Refund();
         Shop.Audit();
-        Console.WriteLine($"{Log.Written} lines logged");
+        Console.WriteLine($"{Log.Written} calls");
     }
 }

@@ -1,6 +1,7 @@
 """The comparison as text: a verdict, each difference side by side, the cure, then the rest."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import PureWindowsPath
 from typing import Any
 
 from jitlens import text
@@ -12,12 +13,11 @@ _FATES = {"inlined": "inlined", "tail": "left by a tail call", "missing": "missi
 
 
 def _place(frame: Any) -> str:
-    return f"{safe(frame['display'])} {text.source_position(frame['file'], frame['line'])}".strip()
-
-
-def _visible_width(frame: Any) -> int:
-    with text.styling(False):
-        return len(_place(frame))
+    """Two of these share a line, so the file goes without its folder."""
+    if not frame["file"]:
+        return safe(frame["display"])
+    line = f":{frame['line']}" if frame["line"] else ""
+    return safe(f"{frame['display']} {PureWindowsPath(frame['file']).name}{line}")
 
 
 def _is_shown(fate: Any) -> bool:
@@ -70,10 +70,10 @@ def _side_by_side(fates: Sequence[Any], mode: str) -> Iterator[str]:
     rows = [fate for fate in fates if _is_shown(fate)]
     if len(rows) > _SHOWN_ROWS:
         rows = [fate for fate in rows if fate["counts"]][:_SHOWN_ROWS]
-    width = max(len("unoptimized"), *map(_visible_width, rows))
+    width = max(len("unoptimized"), *(len(_place(fate)) for fate in rows))
     yield "    " + text.styled(f"{'unoptimized':{width}}   {mode}", "title")
     for fate in rows:
-        yield f"    {_place(fate)}{' ' * (width - _visible_width(fate))}   {_right_side(fate)}"
+        yield f"    {_place(fate):{width}}   {_right_side(fate)}"
     if omitted := sum(map(_is_shown, fates)) - len(rows):
         yield f"    (and {counted(omitted, 'other frame')})"
 

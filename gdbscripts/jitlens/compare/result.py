@@ -18,7 +18,8 @@ def _notes(plan: Plan, runs: Sequence[Run]) -> Iterator[str]:
     for site in plan.sites:
         most = max(run.stops[site.location] for run in runs)
         if most >= plan.max_stops:
-            yield f"Only the first {most:,} stops at {site.location} were compared."
+            later = ", and later four a second," if plan.mode == "default" else ""
+            yield f"Only the first {plan.max_stops:,} stops at {site.location}{later} were compared."
         if not most and site not in sites.DEFAULT:
             yield f"Neither run reached {site.location}."
 

@@ -1,6 +1,7 @@
 """One run of the program, from stop to stop."""
 
 import contextlib
+import itertools
 import os
 import signal
 import tempfile
@@ -20,7 +21,8 @@ from jitlens.hooks import environment
 DEFAULT_MAX_STOPS = 1000
 DEFAULT_TIMEOUT = 600
 
-_SECONDS_BETWEEN_PROGRESS = 5
+_TICKS_A_SECOND = 4
+_TICKS_BETWEEN_PROGRESS = 5 * _TICKS_A_SECOND
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Run:
         self.status: int | None = None  # negative for a signal; None unless it ran to its end
         self.was_interrupted = False
         self.timed_out = False
+        self._is_resting = False  # a breakpoint is off for having reached the cap
         self._has_loaded_library = False
         self._event: gdb.StopEvent | None = None
 
@@ -89,13 +92,20 @@ class Run:
 
     def _watch(self, pid: int, ended: threading.Event) -> None:
         """Runs in a thread of its own, so it must not call GDB."""
-        start = time.monotonic()
-        while (left := start + self.plan.timeout - time.monotonic()) > 0:
-            if ended.wait(min(left, _SECONDS_BETWEEN_PROGRESS)):
+        deadline = time.monotonic() + self.plan.timeout
+        for tick in itertools.count(1):
+            if ended.wait(1 / _TICKS_A_SECOND):
                 return
-            if left > _SECONDS_BETWEEN_PROGRESS:
+            if time.monotonic() >= deadline:
+                break
+            if tick % _TICKS_BETWEEN_PROGRESS == 0:
                 stops = text.counted(sum(list(self.stops.values())), "stop")
-                self.plan.tell(f"{self.mode} run: {time.monotonic() - start:.0f} s, {stops}")
+                self.plan.tell(f"{self.mode} run: {tick // _TICKS_A_SECOND} s, {stops}")
+            # Under tiered compilation the code goes on changing, so a capped site is still sampled.
+            if self._is_resting and self.mode == "default":
+                self._is_resting = False
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGSTOP)
         self.timed_out = True
         _kill_group(pid)
 
@@ -122,20 +132,24 @@ class Run:
             )
 
     def _handle_stop(self, points: dict[gdb.Breakpoint, sites.Site]) -> None:
-        if getattr(self._event, "stop_signal", None) == "SIGINT":
+        stop_signal = getattr(self._event, "stop_signal", None)
+        if stop_signal == "SIGINT":
             raise KeyboardInterrupt
+        if stop_signal == "SIGSTOP":
+            gdb.execute("queue-signal 0")
+            for point in points:
+                point.enabled = True
         hit = getattr(self._event, "breakpoints", ())
-        for site in {
-            points[point].location: points[point] for point in hit if point in points
-        }.values():
+        for site in dict.fromkeys(points[point] for point in hit if point in points):
             frames = stack.describe(list(stack.physical_frames()))
             _jitlens.add_sample(
                 session.target(), self.samples, site.location, site.visible_depth, frames
             )
             self.stops[site.location] += 1
-            if self.stops[site.location] == self.plan.max_stops:
+            if self.stops[site.location] >= self.plan.max_stops:
+                self._is_resting = True
                 for point in points:
-                    point.enabled &= points[point] is not site
+                    point.enabled &= points[point] != site
 
 
 def _kill_group(pid: int) -> None:

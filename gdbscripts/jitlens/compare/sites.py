@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import gdb
+from jitlens import exceptions
 from jitlens.errors import Error
 
 _WHOLE_STACK = 2**32 - 1
@@ -13,7 +14,7 @@ _WHOLE_STACK = 2**32 - 1
 @dataclass(frozen=True)
 class Site:
     location: str  # its name in the report
-    commands: Sequence[str]  # that set its breakpoints
+    commands: tuple[str, ...]  # that set its breakpoints
     reads_stack: bool = False
     visible_depth: int = _WHOLE_STACK  # frames that the program sees, the called method included
 
@@ -22,11 +23,11 @@ def _constructors(name: str) -> Site:
     """Those that read the current stack, not an exception's."""
     overloads = ("", "bool", "int", "int, bool")
     commands = [f"break System.Diagnostics.{name}..ctor({overload})" for overload in overloads]
-    return Site(f"new {name}", commands, reads_stack=True)
+    return Site(f"new {name}", tuple(commands), reads_stack=True)
 
 
 def _reflection(name: str, visible_depth: int) -> Site:
-    return Site(name, [f"break System.Reflection.{name}"], visible_depth=visible_depth)
+    return Site(name, (f"break System.Reflection.{name}",), visible_depth=visible_depth)
 
 
 # Environment.StackTrace makes a StackTrace.
@@ -35,20 +36,26 @@ DEFAULT = (
     _constructors("StackFrame"),
     _reflection("MethodBase.GetCurrentMethod", 2),
     _reflection("Assembly.GetCallingAssembly", 3),
-    Site("throw", ["jit catch"]),
+    Site("throw", ("jit catch",)),
 )
 
 
-def at(location: str, condition: str | None = None) -> Site:
+def at(location: str) -> Site:
     if not location.isprintable():
         raise Error(f"{location!r} is not a location.")
-    return Site(location, [f"break {location}" + (f" if {condition}" if condition else "")])
+    return Site(location, (f"break {location}",))
+
+
+def _like(point: gdb.Breakpoint) -> Site:
+    name = "throw" if point.location.endswith(exceptions.THROW_SYMBOL) else point.location
+    condition = f" if {point.condition}" if point.condition else ""
+    return Site(name, (f"break {point.location}{condition}",))
 
 
 def of_user() -> list[Site]:
     """The enabled breakpoints."""
     points = [point for point in gdb.breakpoints() if point.visible and point.enabled]
-    return [at(point.location, point.condition) for point in points if point.location]
+    return [_like(point) for point in points if point.location]
 
 
 @contextlib.contextmanager
