@@ -3,6 +3,7 @@
 #include "jit/attribution/code_values.h"
 #include "jit/attribution/exact_spans.h"
 #include "jit/attribution/faults.h"
+#include "jit/attribution/merges.h"
 #include "jit/attribution/scope.h"
 #include "jit/attribution/spans.h"
 
@@ -39,7 +40,7 @@ static void match_calls(struct matching *matching, struct order *order)
     }
     narrow_by_order(matching, order);
     if (matching->is_optimized)
-        calls_add_merged(matching);
+        merges_add_candidates(matching);
 }
 
 static void match(struct matching *matching)

@@ -1,11 +1,9 @@
 #include "jit/attribution/calls.h"
 
 #include "jit/attribution/scope.h"
-#include "jit/base/map.h"
 
 enum {
     FEW_CANDIDATES = 16, // more than these are cut down by their marks before anything else
-    LONGEST_MERGE_SEARCH = 400,
 };
 
 // The IL's calls, listed by what the code can tell of them.
@@ -22,35 +20,19 @@ static uint64_t definition_key(const struct method *method)
     return method->token && method->module ? method->module->id << 32 | method->token : ~method->id;
 }
 
-static void list_step(struct arena *arena, struct map *lists, uint64_t key, uint32_t step)
-{
-    struct map_entry *entry = map_insert(lists, key);
-    if (!entry->pointer)
-        entry->pointer = ARENA_NEW(arena, index_array, 1);
-    index_array *list = entry->pointer;
-    if (!list->count || list->items[list->count - 1] != step)
-        *ARRAY_PUSH(arena, list) = step;
-}
-
-static index_array listed_steps(const struct map *lists, uint64_t key)
-{
-    const struct map_entry *entry = key ? map_find(lists, key) : NULL;
-    return entry ? *(index_array *)entry->pointer : (index_array){0};
-}
-
 static void index_call(struct arena *arena, struct call_index *index, const struct token_fact *fact,
                        uint32_t step)
 {
     if (fact->callee)
-        list_step(arena, &index->by_callee, definition_key(fact->callee), step);
+        step_lists_add(&index->by_callee, definition_key(fact->callee), step);
     for (uint32_t target = 0; target < fact->devirtualized_count; target++) {
         if (fact->devirtualized[target])
-            list_step(arena, &index->by_callee, definition_key(fact->devirtualized[target]), step);
+            step_lists_add(&index->by_callee, definition_key(fact->devirtualized[target]), step);
     }
     if (fact->dispatch_cell)
-        list_step(arena, &index->by_cell, fact->dispatch_cell, step);
+        step_lists_add(&index->by_cell, fact->dispatch_cell, step);
     else if (fact->table_displacement >= 0)
-        list_step(arena, &index->by_displacement, (uint64_t)fact->table_displacement + 1, step);
+        step_lists_add(&index->by_displacement, (uint64_t)fact->table_displacement + 1, step);
     else if (fact->dispatch != DISPATCH_DIRECT || fact->target_is_looked_up ||
              (fact->callee && fact->callee->flags & METHOD_NATIVE))
         *ARRAY_PUSH(arena, &index->unlabelled) = step;
@@ -102,14 +84,15 @@ static void offer(struct matching *matching, struct event *event, index_array st
 static void offer_indirect(struct matching *matching, const struct call_index *index,
                            struct event *event)
 {
-    offer(matching, event, listed_steps(&index->by_cell, event->dispatch_cell));
+    offer(matching, event, step_lists_find(&index->by_cell, event->dispatch_cell));
     if (event->candidates.count)
         return;
     const struct machine_instruction *machine =
         &matching->code.instructions.items[event->instruction].machine;
     bool is_table_call = machine->kinds[0] == OPERAND_MEMORY && machine->base != R11;
     if (event->offset >= 0 && machine->base != R11)
-        offer(matching, event, listed_steps(&index->by_displacement, (uint64_t)event->offset + 1));
+        offer(matching, event,
+              step_lists_find(&index->by_displacement, (uint64_t)event->offset + 1));
     if (!is_table_call || !event->candidates.count)
         offer(matching, event, index->unlabelled);
 }
@@ -127,9 +110,12 @@ void calls_find_candidates(struct matching *matching)
             offer_indirect(matching, &index, event);
         else
             offer(matching, event,
-                  listed_steps(&index.by_callee, definition_key(event->target.method)));
-        if (!event->candidates.count)
+                  step_lists_find(&index.by_callee, definition_key(event->target.method)));
+        matching_keep_best(matching, &event->candidates, matching_region_score, event);
+        if (!event->candidates.count) {
             event->kind = EVENT_HELPER;
+            event->is_approximate = event->is_indirect;
+        }
     }
 }
 
@@ -185,80 +171,8 @@ void calls_compare_arguments(const struct matching *matching, struct event *even
     }
 }
 
-// Whether one pass through the IL, with no jump back, can run both steps.
-static bool can_both_run(struct matching *matching, uint32_t first, uint32_t second)
+bool calls_arguments_may_agree(const struct matching *matching, const struct event *event,
+                               uint32_t step)
 {
-    struct graph *flow = &matching->il.flow;
-    uint32_t earlier = first < second ? first : second;
-    uint32_t later = first < second ? second : first;
-    graph_begin_search(flow);
-    graph_offer(matching->arena, flow, earlier);
-    uint32_t budget = LONGEST_MERGE_SEARCH;
-    for (uint32_t at; budget-- && (at = graph_take(flow)) != NOWHERE;) {
-        struct index_list successors = graph_neighbours(flow, at, FORWARD);
-        for (uint32_t index = 0; index < successors.count; index++) {
-            if (successors.items[index] == later)
-                return true;
-            if (successors.items[index] > at && successors.items[index] < later)
-                graph_offer(matching->arena, flow, successors.items[index]);
-        }
-    }
-    return false;
-}
-
-static bool is_followed_by_trap(const struct code_graph *code, const struct event *event)
-{
-    return event->instruction + 1 < code->instructions.count &&
-           code->instructions.items[event->instruction + 1].machine.operation == MACHINE_TRAP;
-}
-
-static bool could_be_merged(struct matching *matching, const struct event *event,
-                            uint32_t unmatched)
-{
-    const struct step *step = matching_step(matching, unmatched);
-    if (compare_arguments(matching, event, unmatched).worst <= LIKENESS_DIFFERENT)
-        return false;
-    // Calls that never return are merged from anywhere in the method.
-    if (step->traits & STEP_THROWS || step->fact->never_returns ||
-        is_followed_by_trap(&matching->code, event))
-        return true;
-    return !can_both_run(matching, event->candidates.items[0], unmatched);
-}
-
-// Steps with one key look alike to the JIT. An interface call has a cell of its own.
-static uint64_t merge_key(const struct step *step)
-{
-    if (step->traits & STEP_THROWS)
-        return UINT64_MAX;
-    bool is_plain_call = step->traits & STEP_CALLS && !(step->traits & STEP_HAS_COPY) &&
-                         step->fact->callee && !step->fact->may_be_expanded;
-    return is_plain_call ? step->fact->callee->id : 0;
-}
-
-void calls_add_merged(struct matching *matching)
-{
-    struct event *events = matching->code.events.items;
-    bool *is_matched = ARENA_NEW(matching->arena, bool, matching->il.steps.count);
-    for (uint32_t number = 0; number < matching->code.events.count; number++) {
-        for (uint32_t index = 0; index < events[number].candidates.count; index++)
-            is_matched[events[number].candidates.items[index]] = true;
-    }
-    struct map unmatched = {.arena = matching->arena};
-    for (uint32_t step = 0; step < matching->il.steps.count; step++) {
-        uint64_t key = is_matched[step] ? 0 : merge_key(matching_step(matching, step));
-        if (key)
-            list_step(matching->arena, &unmatched, key, step);
-    }
-    for (uint32_t number = 0; unmatched.count && number < matching->code.events.count; number++) {
-        struct event *event = &events[number];
-        if (event->kind != EVENT_CALL && event->kind != EVENT_THROW)
-            continue;
-        index_array steps = listed_steps(
-            &unmatched, merge_key(matching_step(matching, event->candidates.items[0])));
-        event->is_approximate |= steps.count > MOST_CANDIDATES;
-        for (uint32_t index = 0; index < steps.count && !event->is_approximate; index++) {
-            if (could_be_merged(matching, event, steps.items[index]))
-                matching_add_candidates(matching, event, (index_array){&steps.items[index], 1, 1});
-        }
-    }
+    return difference_score(matching, event, step);
 }

@@ -237,15 +237,10 @@ static bool classify(struct builder *builder, uint32_t index)
     }
 }
 
-static enum block_exit exit_of(const struct builder *builder, const struct code_instruction *last)
+static bool leaves_code(const struct code_graph *graph, const struct code_instruction *instruction)
 {
-    const struct record *record = builder->record;
-    bool is_tail_jump =
-        last->event != NOWHERE && builder->graph->events.items[last->event].is_tail_jump;
-    if (last->machine.operation != MACHINE_RETURN && !is_tail_jump)
-        return EXIT_BY_EDGES;
-    bool is_in_funclet = record->region_count > 1 && last->offset >= record->regions[1].offset;
-    return is_in_funclet ? EXIT_UNKNOWN : EXIT_RETURN;
+    return instruction->machine.operation == MACHINE_RETURN ||
+           (instruction->event != NOWHERE && graph->events.items[instruction->event].is_tail_jump);
 }
 
 static void make_blocks(struct builder *builder, const bool *goes_on)
@@ -268,7 +263,9 @@ static void make_blocks(struct builder *builder, const bool *goes_on)
             graph->events.items[event_count++].block = graph->blocks.count - 1;
         block->end = index + 1;
         block->end_event = event_count;
-        block->exit = exit_of(builder, instruction);
+        block->returns = leaves_code(graph, instruction);
+        block->is_in_funclet = builder->record->region_count > 1 &&
+                               instruction->offset >= builder->record->regions[1].offset;
     }
     for (uint32_t index = 0; index < builder->jumps.count; index++) {
         const uint32_t *ends = builder->jumps.items[index].ends;

@@ -53,18 +53,13 @@ struct code_instruction {
     uint32_t event; // or NOWHERE
 };
 
-enum block_exit {
-    EXIT_BY_EDGES, // which may be none
-    EXIT_RETURN,
-    EXIT_UNKNOWN, // the end of a funclet, or a jump that could not be followed
-};
-
 struct code_block {
     uint32_t first; // instruction
     uint32_t end;
     uint32_t first_event;
     uint32_t end_event;
-    enum block_exit exit;
+    bool returns; // or leaves by a tail jump
+    bool is_in_funclet;
     uint32_t compared[2]; // the values that its last comparison took
     struct reaching_marks marks_at_start;
     struct reaching_marks marks_at_end;

@@ -26,6 +26,7 @@ struct token_fact {
     bool returns_value;
     bool may_be_expanded;       // an intrinsic, which the JIT may replace with instructions
     bool target_is_looked_up;   // a direct call whose address shared generic code finds at run time
+    bool was_candidate;         // for inlining, whatever came of it
     bool never_returns;         // as far as the JIT knew
     bool became_loop;           // a recursive tail call that now jumps to the root's start
     int32_t table_displacement; // of a virtual or delegate call's `call [reg + N]`; else negative

@@ -20,6 +20,9 @@ static unsigned access_score(const struct matching *matching, const void *subjec
     const struct access *access = subject;
     const struct step *step = matching_step(matching, number);
     enum likeness likeness = matching_likeness(matching, access->base, step->base);
+    // Most intrinsics take no pointer at all, unless a null check came first.
+    if (step->traits & STEP_CALLS && step->first_access == number && likeness > LIKENESS_UNKNOWN)
+        likeness = LIKENESS_UNKNOWN;
     // A null check reads offset 0 whatever the field, and a struct's parts lie past its start.
     if (access->offset == step->offset || access->offset == 0 || access->offset == ANY_OFFSET ||
         step->offset == ANY_OFFSET)
@@ -77,6 +80,7 @@ static void blame_first_accesses(const struct matching *matching, index_array *s
 
 static void narrow(struct matching *matching, struct order *order, struct event *event)
 {
+    matching_keep_best(matching, &event->candidates, matching_region_score, event);
     order_narrow(order, event);
     if (event->candidates.count > 1 && event->marks.count > 1)
         scope_filter(matching, &event->marks, &event->candidates);
@@ -120,8 +124,7 @@ static unsigned bounds_score(const struct matching *matching, const void *subjec
         if (likeness > best)
             best = likeness;
     }
-    // An intrinsic rarely hides a check, and so loses to an array that fits.
-    return 1 + (compares_length && !(step->traits & STEP_CALLS) ? best : LIKENESS_UNKNOWN);
+    return 1 + (compares_length && step->traits & STEP_ACCESSES ? best : LIKENESS_UNKNOWN);
 }
 
 static unsigned any_score(const struct matching *matching, const void *subject, uint32_t number)
@@ -182,6 +185,8 @@ static void match_helper(struct matching *matching, struct order *order, struct 
         blame_first_accesses(matching, steps);
     matching_add_candidates(matching, event, *steps);
     narrow(matching, order, event);
+    // With no mark to go by, the only helper of a kind may not be the only one in the IL.
+    event->is_approximate |= !event->marks.count;
 }
 
 void faults_match(struct matching *matching, struct order *order)

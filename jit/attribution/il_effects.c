@@ -1,5 +1,7 @@
 #include "jit/attribution/il_effects.h"
 
+#include "jit/attribution/il_constants.h"
+
 enum {
     ARRAY_LENGTH_OFFSET = 8,
     LOCALS = 0,
@@ -74,7 +76,7 @@ static void use_variable(struct il_evaluator *evaluator, struct il_frame *frame,
     }
     if (opcode == IL_STLOC || opcode == IL_STARG) {
         variable->value = il_pop(frame);
-        step->traits = STEP_COMPUTES;
+        step->traits = STEP_COMPUTES | STEP_ASSIGNS;
     } else {
         bool may_have_changed = variable->assignments > 1 && variable->block != frame->block;
         if (!variable->value || variable->is_exposed || may_have_changed)
@@ -189,6 +191,9 @@ static uint32_t evaluate_family(struct il_evaluator *evaluator, enum il_opcode o
                is_between(opcode, IL_CONV_OVF_I, IL_SUB_OVF_UN) || opcode == IL_CKFINITE) {
         step->traits |= STEP_CHECKS_OVERFLOW | STEP_USES_HELPER;
     }
+    int64_t constant;
+    if (il_fold(&evaluator->graph->values, opcode, operands, &constant))
+        return il_new_value(evaluator, (struct origin){ORIGIN_CONSTANT, 0, constant});
     return new_value_of_kind(evaluator, ORIGIN_COMPUTED);
 }
 

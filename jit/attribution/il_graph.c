@@ -1,6 +1,8 @@
 #include "jit/attribution/il_graph.h"
 
+#include "jit/attribution/il_constants.h"
 #include "jit/attribution/il_effects.h"
+#include "jit/base/memory.h"
 
 enum {
     DEEPEST_INLINING = 1000, // the JIT's own limit
@@ -14,11 +16,13 @@ struct spot {
     bool is_marked : 1;
     bool is_loop_head : 1;
     bool is_handler : 1;
+    uint8_t handler : 2;    // enum handler_kind
     bool has_exception : 1; // on the stack, as a catch block starts
 };
 
 struct arrival {
     uint32_t earliest_step;
+    bool is_dead;
     index_array stack;
 };
 
@@ -38,6 +42,8 @@ struct builder {
     uint32_t *next_copies; // for each node, the next inlined at the same call
     uint32_t last;         // the step that falls into the next one; NOWHERE in dead code
     uint32_t depth;
+    bool is_dead;
+    enum handler_kind handler;
 };
 
 // One node, as it is read.
@@ -47,9 +53,13 @@ struct walk {
     struct spot *spots;
     struct il_frame frame;
     uint32_t statement;
+    uint32_t first_unspilled; // step of that statement
+    enum handler_kind outer_handler;
+    bool is_dead; // its call is
     ARRAY(struct jump) jumps;
     ARRAY(struct jump) handler_ends; // `target` is the offset of the endfinally itself
     index_array returns;
+    uint32_t live_returns;
     uint32_t result;
 };
 
@@ -64,6 +74,8 @@ static uint32_t add_step(struct builder *builder, struct step step)
 {
     struct il_graph *graph = builder->graph;
     graph_add_edge(builder->arena, &graph->flow, builder->last, graph->steps.count);
+    step.is_dead = builder->is_dead;
+    step.handler = builder->handler;
     builder->last = graph->steps.count;
     *ARRAY_PUSH(builder->arena, &graph->steps) = step;
     return builder->last;
@@ -98,18 +110,22 @@ static void merge_stacks(struct builder *builder, index_array *into, const index
     }
 }
 
-static void add_jump(struct builder *builder, struct walk *walk, uint32_t target, bool leaves)
+static void add_jump(struct builder *builder, struct walk *walk, uint32_t target, bool leaves,
+                     bool is_dead)
 {
     *ARRAY_PUSH(builder->arena, &walk->jumps) = (struct jump){builder->last, target, leaves};
     struct spot *spot = &walk->spots[target];
     const index_array *stack = &walk->frame.stack;
-    if (spot->arrival) {
-        merge_stacks(builder, &spot->arrival->stack, stack);
+    if (spot->arrival && (is_dead || !spot->arrival->is_dead)) {
+        if (!is_dead)
+            merge_stacks(builder, &spot->arrival->stack, stack);
         return;
     }
+    uint32_t earliest_step = spot->arrival ? spot->arrival->earliest_step : builder->last;
     spot->arrival = ARENA_NEW(builder->arena, struct arrival, 1);
     *spot->arrival = (struct arrival){
-        builder->last,
+        earliest_step,
+        is_dead,
         {arena_copy(builder->arena, stack->items, stack->count * sizeof(*stack->items)),
          stack->count, stack->count}};
 }
@@ -118,12 +134,17 @@ static void pass_label(struct builder *builder, struct walk *walk, uint32_t offs
 {
     struct spot *spot = &walk->spots[offset];
     index_array *stack = &walk->frame.stack;
-    if (spot->arrival && builder->last != NOWHERE)
+    bool falls_in = builder->last != NOWHERE && !builder->is_dead;
+    bool jumps_in = spot->arrival && !spot->arrival->is_dead;
+    if (falls_in && jumps_in)
         merge_stacks(builder, stack, &spot->arrival->stack);
-    else if (spot->arrival)
+    else if (!falls_in && spot->arrival)
         *stack = spot->arrival->stack;
     else if (builder->last == NOWHERE)
         stack->count = 0;
+    builder->is_dead =
+        walk->is_dead || (!falls_in && !jumps_in && !spot->is_loop_head && !spot->is_handler &&
+                          (spot->arrival || builder->last != NOWHERE));
     if (spot->arrival)
         il_forget_accesses_after(&builder->evaluator, spot->arrival->earliest_step);
     else if (builder->last == NOWHERE)
@@ -133,10 +154,23 @@ static void pass_label(struct builder *builder, struct walk *walk, uint32_t offs
     walk->frame.block++;
 }
 
+// The JIT moves what waits on the stack into statements of their own, which have no mark and come
+// before the one that has.
+static void spill(struct builder *builder, struct walk *walk)
+{
+    struct step *steps = builder->graph->steps.items;
+    for (; walk->first_unspilled < builder->graph->steps.count; walk->first_unspilled++) {
+        struct step *step = &steps[walk->first_unspilled];
+        step->may_precede_mark |= step->node == walk->node || !step->is_in_marked_statement;
+    }
+}
+
 static void add_inlinees(struct builder *builder, struct walk *walk, uint32_t offset,
                          struct index_list arguments, index_array *ends, uint32_t *result)
 {
     uint32_t entry = builder->last;
+    bool is_dead = builder->is_dead;
+    enum handler_kind handler = builder->handler;
     for (uint32_t copy = walk->spots[offset].first_copy; copy; copy = builder->next_copies[copy]) {
         builder->last = entry;
         builder->graph->entries[copy] = entry;
@@ -144,12 +178,26 @@ static void add_inlinees(struct builder *builder, struct walk *walk, uint32_t of
         const struct token_fact *fact = node_fact_at(walk->evidence, offset);
         bool keeps_arguments = fact->dispatch != DISPATCH_INDIRECT;
         *result = build_node(builder, copy, keeps_arguments ? arguments : (struct index_list){0});
+        builder->is_dead = is_dead;
+        builder->handler = handler;
         if (builder->last != NOWHERE)
             *ARRAY_PUSH(builder->arena, ends) = builder->last;
         if (fact->dispatch != DISPATCH_DIRECT)
             il_forget_accesses_after(&builder->evaluator, entry);
     }
     builder->last = entry;
+}
+
+// Of the intrinsics: the indexers of strings, spans and arrays, and vectors made from arrays.
+static bool checks_bounds(const struct method *intrinsic)
+{
+    static const char *const names[] = {"get_Chars", "get_Item", "Get",   "Set",
+                                        "Address",   ".ctor",    "CopyTo"};
+    for (size_t index = 0; intrinsic && index < COUNT_OF(names); index++) {
+        if (strcmp(intrinsic->name, names[index]) == 0)
+            return true;
+    }
+    return false;
 }
 
 static void add_real_call(struct builder *builder, struct step step, struct index_list arguments)
@@ -159,7 +207,7 @@ static void add_real_call(struct builder *builder, struct step step, struct inde
     step.traits |= STEP_CALLS | STEP_COMPUTES;
     if (fact->may_be_expanded) {
         // It may stand for any of these, as Span's indexer or Interlocked.Add does.
-        step.traits |= STEP_CHECKS_BOUNDS | STEP_CHECKS_OVERFLOW | STEP_USES_HELPER;
+        step.traits |= STEP_USES_HELPER | (checks_bounds(fact->callee) ? STEP_CHECKS_BOUNDS : 0);
         if (arguments.count)
             il_access(&builder->evaluator, &step, arguments.items[0], ANY_OFFSET);
     }
@@ -202,6 +250,9 @@ static void add_call(struct builder *builder, struct walk *walk,
     if (instruction->opcode == IL_NEWOBJ)
         before.traits |= STEP_COMPUTES;
     before.traits |= STEP_USES_HELPER;
+    if (walk->frame.stack.count || has_copy || fact->dispatch != DISPATCH_DIRECT ||
+        instruction->opcode == IL_NEWOBJ || fact->was_candidate || fact->may_be_expanded)
+        spill(builder, walk);
     add_step(builder, before);
 
     index_array ends = {0};
@@ -232,32 +283,55 @@ static void add_call(struct builder *builder, struct walk *walk,
         il_push(&builder->evaluator, &walk->frame, result ? result : unknown_value(builder));
 }
 
-static void add_transfer(struct builder *builder, struct walk *walk,
-                         const struct il_instruction *instruction, struct step step)
+static void add_branch(struct builder *builder, struct walk *walk,
+                       const struct il_instruction *instruction, struct step step)
 {
-    uint32_t top =
-        walk->frame.stack.count ? walk->frame.stack.items[walk->frame.stack.count - 1] : 0;
-    for (int count = 0; count < instruction->pops; count++)
-        il_pop(&walk->frame);
-    bool goes_on = instruction->flow == IL_FLOW_CONDITIONAL || instruction->flow == IL_FLOW_SWITCH;
-    step.traits = goes_on ? STEP_COMPUTES : instruction->flow == IL_FLOW_THROW ? STEP_THROWS : 0;
+    uint32_t operands[2] = {0};
+    for (int position = instruction->pops; position-- > 0;)
+        operands[position] = il_pop(&walk->frame);
+    bool leaves = instruction->opcode == IL_LEAVE;
+    if (leaves)
+        walk->frame.stack.count = 0;
+    int64_t choice;
+    bool is_decided = il_fold(&builder->graph->values, instruction->opcode, operands, &choice);
+    step.traits = instruction->flow != IL_FLOW_BRANCH ? STEP_COMPUTES | STEP_BRANCHES
+                  : leaves                            ? STEP_ENDS_HANDLER
+                                                      : 0;
+    add_step(builder, step);
+    if (walk->frame.stack.count)
+        spill(builder, walk);
+
+    bool is_dead = builder->is_dead;
+    if (instruction->flow == IL_FLOW_SWITCH) {
+        for (uint32_t index = 0; index < instruction->target_count; index++)
+            add_jump(builder, walk, il_switch_target(instruction, index), false,
+                     is_dead || (is_decided && choice != index));
+        builder->is_dead |= is_decided && choice < instruction->target_count;
+        return;
+    }
+    add_jump(builder, walk, instruction->target, leaves, is_dead || (is_decided && !choice));
+    builder->is_dead |= is_decided && choice;
+    if (instruction->flow == IL_FLOW_BRANCH)
+        builder->last = NOWHERE;
+}
+
+static void add_exit(struct builder *builder, struct walk *walk,
+                     const struct il_instruction *instruction, struct step step)
+{
+    uint32_t result = il_pop(&walk->frame);
+    step.traits = instruction->flow == IL_FLOW_THROW         ? STEP_THROWS
+                  : instruction->flow == IL_FLOW_END_HANDLER ? STEP_ENDS_HANDLER
+                                                             : 0;
     uint32_t added = add_step(builder, step);
-    if (instruction->flow == IL_FLOW_RETURN) {
-        walk->result = !walk->returns.count || walk->result == top ? top : 0;
-        *ARRAY_PUSH(builder->arena, &walk->returns) = added;
-    } else if (instruction->flow == IL_FLOW_END_HANDLER) {
+    builder->last = NOWHERE;
+    if (instruction->flow == IL_FLOW_END_HANDLER)
         *ARRAY_PUSH(builder->arena, &walk->handler_ends) =
             (struct jump){added, instruction->offset, false};
-    } else if (instruction->flow == IL_FLOW_SWITCH) {
-        for (uint32_t index = 0; index < instruction->target_count; index++)
-            add_jump(builder, walk, il_switch_target(instruction, index), false);
-    } else if (instruction->flow != IL_FLOW_THROW) {
-        if (instruction->opcode == IL_LEAVE)
-            walk->frame.stack.count = 0;
-        add_jump(builder, walk, instruction->target, instruction->opcode == IL_LEAVE);
-    }
-    if (!goes_on)
-        builder->last = NOWHERE;
+    if (instruction->flow != IL_FLOW_RETURN)
+        return;
+    *ARRAY_PUSH(builder->arena, &walk->returns) = added;
+    if (!builder->is_dead)
+        walk->result = !walk->live_returns++ || walk->result == result ? result : 0;
 }
 
 static bool names_member(enum il_opcode opcode, enum il_flow flow)
@@ -275,8 +349,11 @@ static void add_instruction(struct builder *builder, struct walk *walk,
         pass_label(builder, walk, instruction->offset);
     else if (builder->last == NOWHERE)
         return;
-    if (!walk->frame.stack.count || spot->is_marked)
+    if (!walk->frame.stack.count || spot->is_marked) {
         walk->statement = instruction->offset;
+        walk->first_unspilled = builder->graph->steps.count;
+    }
+    builder->handler = spot->handler > walk->outer_handler ? spot->handler : walk->outer_handler;
     if (is_label || spot->is_marked) {
         uint32_t traits = (spot->is_marked ? STEP_MARKED : 0) | (spot->is_handler ? STEP_OPEN : 0);
         spot->step = add_step(builder, step_at(walk, instruction->offset, traits)) + 1;
@@ -293,10 +370,16 @@ static void add_instruction(struct builder *builder, struct walk *walk,
         add_call(builder, walk, instruction, step);
     } else if (instruction->flow == IL_FLOW_NEXT || instruction->flow == IL_FLOW_PREFIX) {
         il_evaluate(&builder->evaluator, &walk->frame, instruction, &step);
+        // A store or a cast is a statement in itself, and `dup` needs a temporary.
+        bool is_statement = step.traits & (STEP_ASSIGNS | STEP_STORES | STEP_USES_HELPER);
+        if (instruction->opcode == IL_DUP || (is_statement && walk->frame.stack.count))
+            spill(builder, walk);
         if (step.traits)
             add_step(builder, step);
+    } else if (instruction->flow <= IL_FLOW_SWITCH) {
+        add_branch(builder, walk, instruction, step);
     } else {
-        add_transfer(builder, walk, instruction, step);
+        add_exit(builder, walk, instruction, step);
     }
 }
 
@@ -342,6 +425,21 @@ static void note_loop_head(struct spot *spots, uint32_t from, uint32_t target)
         spots[target].is_loop_head = true;
 }
 
+static void note_handler(const struct walk *walk, const struct protected_block *block)
+{
+    uint32_t start = block->filter_offset ? block->filter_offset : block->handler_offset;
+    uint64_t end = (uint64_t)block->handler_offset + block->handler_size;
+    for (uint32_t offset = start; offset < end && offset < walk->evidence->il.size; offset++) {
+        struct spot *spot = &walk->spots[offset];
+        if (!spot->handler || !block->is_finally)
+            spot->handler = block->is_finally ? IN_FINALLY : IN_CATCH;
+        if (offset == start || offset == block->handler_offset) {
+            spot->is_handler = true;
+            spot->has_exception = block->takes_exception;
+        }
+    }
+}
+
 // Decodes a node's IL, and finds the labels that a reading from the top would come to unawares.
 static struct il_instruction *survey(struct arena *arena, const struct walk *walk, uint32_t *count)
 {
@@ -360,13 +458,7 @@ static struct il_instruction *survey(struct arena *arena, const struct walk *wal
     }
     for (uint32_t index = 0; index < evidence->block_count; index++) {
         const struct protected_block *block = &evidence->blocks[index];
-        for (int part = 0; part < 2; part++) {
-            uint32_t start = part ? block->handler_offset : block->filter_offset;
-            if (start && start < evidence->il.size) {
-                walk->spots[start].is_handler = true;
-                walk->spots[start].has_exception = block->takes_exception;
-            }
-        }
+        note_handler(walk, block);
     }
     *count = instructions.count;
     return instructions.items;
@@ -378,8 +470,11 @@ static uint32_t build_node(struct builder *builder, uint32_t node, struct index_
     if (builder->depth > DEEPEST_INLINING)
         return 0;
     builder->depth++;
-    struct walk walk = {
-        .node = node, .evidence = &builder->evidence->nodes[node], .spots = builder->spots[node]};
+    struct walk walk = {.node = node,
+                        .evidence = &builder->evidence->nodes[node],
+                        .spots = builder->spots[node],
+                        .outer_handler = builder->handler,
+                        .is_dead = builder->is_dead};
     uint32_t count;
     const struct il_instruction *instructions = survey(builder->arena, &walk, &count);
     il_survey_variables(builder->arena, instructions, count, arguments.count, &walk.frame);
@@ -390,6 +485,8 @@ static uint32_t build_node(struct builder *builder, uint32_t node, struct index_
         add_instruction(builder, &walk, &instructions[index]);
     for (uint32_t index = 0; index < walk.jumps.count; index++)
         link_jump(builder, &walk, walk.jumps.items[index]);
+    builder->is_dead = walk.is_dead;
+    builder->handler = walk.outer_handler;
     uint32_t last_offset = count ? instructions[count - 1].offset : 0;
     join(builder, step_at(&walk, last_offset, node ? 0 : STEP_RETURNS), &walk.returns);
     builder->graph->exits[node] = builder->last;

@@ -22,6 +22,15 @@ enum step_trait {
     STEP_OPEN = 1 << 10,       // control may also arrive by an exception, or from another tier
     STEP_HAS_COPY = 1 << 11,   // a call that was inlined behind a guard, or after devirtualizing
     STEP_RETURNS = 1 << 12,    // the root's end
+    STEP_ENDS_HANDLER = 1 << 13,
+    STEP_BRANCHES = 1 << 14,
+    STEP_ASSIGNS = 1 << 15, // to a variable
+};
+
+enum handler_kind {
+    IN_NO_HANDLER,
+    IN_FINALLY,
+    IN_CATCH, // or in a filter or a fault block
 };
 
 struct step {
@@ -30,6 +39,10 @@ struct step {
     uint32_t statement; // the IL offset at which its node's stack was last empty
     uint32_t traits;
     bool is_in_marked_statement;
+    bool may_precede_mark; // its value waits on the stack, so the JIT computes it in a statement
+                           // apart
+    bool is_dead;          // constants decide the branches before it
+    uint8_t handler;       // enum handler_kind, the strictest of those around it
     const struct token_fact *fact;
     uint32_t base;         // the value that it accesses or divides by
     int32_t offset;        // from `base`, or ANY_OFFSET

@@ -38,3 +38,27 @@ void matching_add_candidates(struct matching *matching, struct event *event, ind
         *ARRAY_PUSH(matching->arena, candidates) = steps.items[index];
     }
 }
+
+unsigned matching_region_score(const struct matching *matching, const void *subject, uint32_t step)
+{
+    const struct event *event = subject;
+    enum handler_kind handler = matching_step(matching, step)->handler;
+    return matching->code.blocks.items[event->block].is_in_funclet ? handler != IN_NO_HANDLER
+                                                                   : handler != IN_CATCH;
+}
+
+void step_lists_add(struct map *lists, uint64_t key, uint32_t step)
+{
+    struct map_entry *entry = map_insert(lists, key);
+    if (!entry->pointer)
+        entry->pointer = ARENA_NEW(lists->arena, index_array, 1);
+    index_array *list = entry->pointer;
+    if (!list->count || list->items[list->count - 1] != step)
+        *ARRAY_PUSH(lists->arena, list) = step;
+}
+
+index_array step_lists_find(const struct map *lists, uint64_t key)
+{
+    const struct map_entry *entry = key ? map_find(lists, key) : NULL;
+    return entry ? *(index_array *)entry->pointer : (index_array){0};
+}

@@ -4,6 +4,7 @@
 
 #include "jit/attribution/code_graph.h"
 #include "jit/attribution/il_graph.h"
+#include "jit/base/map.h"
 
 enum {
     MOST_CANDIDATES = 64,
@@ -39,3 +40,11 @@ unsigned matching_keep_best(const struct matching *matching, index_array *steps,
 
 // Adds steps to the event's candidates, each once. Too many make the event approximate.
 void matching_add_candidates(struct matching *matching, struct event *event, index_array steps);
+
+// A funclet holds only handlers' code. The body holds none, except the clones of finally blocks.
+// Scores 1 for a step that can lie where the event does.
+step_score matching_region_score;
+
+// Lists of steps by a key, in a map that has an arena. Steps are added in order.
+void step_lists_add(struct map *lists, uint64_t key, uint32_t step);
+index_array step_lists_find(const struct map *lists, uint64_t key);

@@ -3,13 +3,17 @@
 enum {
     LONGEST_SEARCH = 500, // vertices visited
     MOST_NEIGHBOURS = 48,
-    EDGE_OF_METHOD = NOWHERE - 1, // stands for the entry or the return among events
+    // These stand among events and steps for the entry or the return of the method, or of a
+    // handler.
+    EDGE_OF_METHOD = NOWHERE - 1,
+    EDGE_OF_HANDLER = NOWHERE - 2,
 };
 
 // The calls that can come just before or just after something.
 struct nearest {
     index_array items;
     bool is_open; // and so can any other
+    bool has_unknown_end;
 };
 
 struct order {
@@ -70,6 +74,8 @@ static const struct nearest *steps_near(struct order *order, uint32_t start,
             add_nearest(order, *nearest, at);
         else if (at == 0 ? direction == BACKWARD : traits & STEP_RETURNS)
             add_nearest(order, *nearest, EDGE_OF_METHOD);
+        else if (traits & (direction == BACKWARD ? STEP_OPEN : STEP_ENDS_HANDLER))
+            add_nearest(order, *nearest, EDGE_OF_HANDLER);
         if (!order->is_certain_call[at])
             graph_offer_neighbours(matching->arena, flow, at, direction);
         (*nearest)->is_open |= ++visited > LONGEST_SEARCH;
@@ -89,7 +95,24 @@ static uint32_t first_call(const struct code_graph *code, uint32_t first, uint32
     return NOWHERE;
 }
 
-// Where a path ends in something unknown, such as a funclet's edge, it gives no neighbour.
+static uint32_t edge_at(const struct matching *matching, uint32_t number, enum direction direction)
+{
+    const struct code_graph *code = &matching->code;
+    const struct code_block *block = &code->blocks.items[number];
+    if (direction == FORWARD)
+        return !block->returns ? NOWHERE : block->is_in_funclet ? EDGE_OF_HANDLER : EDGE_OF_METHOD;
+    if (number == 0)
+        return matching->record->tier == TIER_OSR ? NOWHERE : EDGE_OF_METHOD;
+    uint32_t offset = code->instructions.items[block->first].offset;
+    for (uint32_t region = 1; block->is_in_funclet && region < matching->record->region_count;
+         region++) {
+        if (matching->record->regions[region].offset == offset)
+            return EDGE_OF_HANDLER;
+    }
+    return NOWHERE;
+}
+
+// Where a path ends in something unknown, such as the return from a catch block, it gives nothing.
 static const struct nearest *events_near(struct order *order, const struct event *event,
                                          enum direction direction)
 {
@@ -116,12 +139,13 @@ static const struct nearest *events_near(struct order *order, const struct event
         uint32_t call =
             first_call(code, is_start && direction == FORWARD ? after : block->first_event,
                        is_start && direction == BACKWARD ? before : block->end_event, direction);
-        bool is_edge = direction == FORWARD ? block->exit == EXIT_RETURN
-                                            : at == 0 && matching->record->tier != TIER_OSR;
-        if (call != NOWHERE || is_edge)
-            add_nearest(order, *nearest, call != NOWHERE ? call : EDGE_OF_METHOD);
+        uint32_t neighbour = call != NOWHERE ? call : edge_at(matching, at, direction);
+        if (neighbour != NOWHERE)
+            add_nearest(order, *nearest, neighbour);
         if (call == NOWHERE)
             graph_offer_neighbours(matching->arena, &code->flow, at, direction);
+        (*nearest)->has_unknown_end |=
+            neighbour == NOWHERE && !graph_neighbours(&code->flow, at, direction).count;
         (*nearest)->is_open |= visited > LONGEST_SEARCH;
     }
     return *nearest;
@@ -134,7 +158,7 @@ static bool is_joined(struct order *order, uint32_t step, uint32_t neighbour,
     const struct nearest *near = steps_near(order, step, direction);
     for (uint32_t index = 0; index < near->items.count; index++) {
         uint32_t item = near->items.items[index];
-        if (item == EDGE_OF_METHOD ? neighbour == EDGE_OF_METHOD : order->matching->tallies[item])
+        if (item >= EDGE_OF_HANDLER ? neighbour == item : order->matching->tallies[item])
             return true;
     }
     return near->is_open;
@@ -142,11 +166,32 @@ static bool is_joined(struct order *order, uint32_t step, uint32_t neighbour,
 
 static void set_tallies(struct matching *matching, uint32_t event, uint32_t value)
 {
-    if (event == EDGE_OF_METHOD)
+    if (event >= EDGE_OF_HANDLER)
         return;
     const index_array *candidates = &matching->code.events.items[event].candidates;
     for (uint32_t index = 0; index < candidates->count; index++)
         matching->tallies[candidates->items[index]] = value;
+}
+
+static bool is_in_doubt(const struct matching *matching, uint32_t neighbour)
+{
+    return neighbour < EDGE_OF_HANDLER && matching->code.events.items[neighbour].is_approximate;
+}
+
+bool order_allows(struct order *order, const struct event *event, uint32_t step,
+                  enum direction direction)
+{
+    const struct nearest *neighbours = events_near(order, event, direction);
+    bool is_allowed =
+        neighbours->is_open || neighbours->has_unknown_end || !neighbours->items.count;
+    for (uint32_t at = 0; at < neighbours->items.count && !is_allowed; at++) {
+        uint32_t neighbour = neighbours->items.items[at];
+        set_tallies(order->matching, neighbour, 1);
+        is_allowed =
+            is_in_doubt(order->matching, neighbour) || is_joined(order, step, neighbour, direction);
+        set_tallies(order->matching, neighbour, 0);
+    }
+    return is_allowed;
 }
 
 // One step explains every path through the event, unless the JIT merged several.
@@ -159,7 +204,7 @@ static void narrow(struct order *order, struct event *event, enum direction dire
     uint32_t voters = 0;
     for (uint32_t at = 0; at < neighbours->count; at++) {
         uint32_t neighbour = neighbours->items[at];
-        if (neighbour != EDGE_OF_METHOD && matching->code.events.items[neighbour].is_approximate)
+        if (is_in_doubt(matching, neighbour))
             continue;
         set_tallies(matching, neighbour, 1);
         bool has_voted = false;

@@ -12,3 +12,7 @@ struct order *order_create(struct matching *matching);
 // Drops the candidates that cannot follow the calls before the event, or lead to those after it.
 // Returns whether it dropped any.
 bool order_narrow(struct order *order, struct event *event);
+
+// Whether `step` could be the event on at least one path that leads there, or away from there.
+bool order_allows(struct order *order, const struct event *event, uint32_t step,
+                  enum direction direction);

@@ -100,6 +100,7 @@ struct flood {
     struct scope *scope;
     uint32_t visited;
     index_array inlinee_exits;
+    index_array next_marks;
 };
 
 static void include(struct flood *flood, uint32_t step)
@@ -138,10 +139,28 @@ static void flood_forward(struct flood *flood, uint32_t start)
             graph_offer_neighbours(matching->arena, flow, at, FORWARD);
             continue;
         }
+        *ARRAY_PUSH(matching->arena, &flood->next_marks) = at;
         uint32_t exit = exit_of_own_inlinee(matching, matching_step(matching, start), step);
         if (exit != NOWHERE) {
             graph_offer(matching->arena, flow, exit);
             *ARRAY_PUSH(matching->arena, &flood->inlinee_exits) = exit;
+        }
+    }
+}
+
+// Goes on where `flood_forward` stopped, through the parts of the next statements that the JIT
+// may have put before their marks.
+static void flood_spills(struct flood *flood)
+{
+    struct matching *matching = flood->matching;
+    struct graph *flow = &matching->il.flow;
+    for (uint32_t index = 0; index < flood->next_marks.count; index++)
+        graph_offer_neighbours(matching->arena, flow, flood->next_marks.items[index], FORWARD);
+    for (uint32_t at; !flood->scope->is_cut_short && (at = graph_take(flow)) != NOWHERE;) {
+        const struct step *step = matching_step(matching, at);
+        if (step->may_precede_mark || !(step->traits & ~STEP_USES_HELPER)) {
+            include(flood, at);
+            graph_offer_neighbours(matching->arena, flow, at, FORWARD);
         }
     }
 }
@@ -189,7 +208,8 @@ const struct scope *scope_of(struct matching *matching, uint32_t marked_step)
         ARENA_NEW(matching->arena, struct scope, 1);
     struct flood flood = {.matching = matching, .scope = scope};
     flood_forward(&flood, marked_step);
-    scope->own_count = scope->moved_count = scope->steps.count;
+    flood_spills(&flood);
+    scope->moved_count = scope->steps.count;
     if (!matching->is_optimized)
         return scope;
 
@@ -200,7 +220,7 @@ const struct scope *scope_of(struct matching *matching, uint32_t marked_step)
                    (struct index_list){flood.inlinee_exits.items, flood.inlinee_exits.count},
                    &earlier);
     append_new(matching, scope, &earlier);
-    scope->own_count = scope->moved_count = scope->steps.count;
+    scope->moved_count = scope->steps.count;
     earlier.count = 0;
     flood_backward(&flood, (struct index_list){&marked_step, 1}, &earlier);
     append_new(matching, scope, &earlier);

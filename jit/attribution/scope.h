@@ -1,14 +1,13 @@
 // What the statement marks say. The code after a mark may come from that statement, from the
-// results of what it inlined, from later IL that has no mark, and from the statement before, whose
-// value the JIT moved into it. Those steps are the mark's scope.
+// results of what it inlined, from later IL that has no mark, from the statement before, whose
+// value the JIT moved into it, and from the start of the next. Those steps are the mark's scope.
 #pragma once
 
 #include "jit/attribution/matching.h"
 
 struct scope {
     index_array steps;
-    uint32_t own_count;   // so many of them come first: the statement's own, and later ones
-    uint32_t moved_count; // up to here, earlier ones of statements that left no mark
+    uint32_t moved_count; // the steps after so many belong to an earlier statement that has a mark
     bool is_cut_short;
 };
 

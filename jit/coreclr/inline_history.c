@@ -181,6 +181,7 @@ static void replay_attempt(struct replay *replay, struct trace_import *attempt)
         stop = find_candidate(&replay->start, attempt->verdict.callee, parent);
     if (stop) {
         stop->is_done = true;
+        stop->fact->was_candidate = true;
         stop->fact->never_returns |= attempt->verdict.reason && !inlined &&
                                      strcmp(attempt->verdict.reason, "does not return") == 0;
         replay->position = stop;

@@ -1,0 +1,174 @@
+#include "jit/attribution/merges.h"
+
+#include "jit/attribution/calls.h"
+#include "jit/attribution/order.h"
+
+enum {
+    LONGEST_WALK = 200,
+    MOST_UNMATCHED = 256, // of one callee
+};
+
+// Steps with one key look alike to the JIT.
+static uint64_t merge_key(const struct step *step)
+{
+    if (step->traits & STEP_THROWS)
+        return UINT64_MAX;
+    bool is_plain_call = step->traits & STEP_CALLS && !(step->traits & STEP_HAS_COPY) &&
+                         step->fact->callee && !step->fact->may_be_expanded;
+    return is_plain_call ? step->fact->callee->id : 0;
+}
+
+// The only live step next to `step`, or NOWHERE at a fork or an end.
+static uint32_t sole_neighbour(const struct matching *matching, uint32_t step,
+                               enum direction direction)
+{
+    struct index_list neighbours = graph_neighbours(&matching->il.flow, step, direction);
+    uint32_t sole = NOWHERE;
+    for (uint32_t index = 0; index < neighbours.count; index++) {
+        uint32_t neighbour = neighbours.items[index];
+        if (matching_step(matching, neighbour)->is_dead || neighbour == sole)
+            continue;
+        if (sole != NOWHERE)
+            return NOWHERE;
+        sole = neighbour;
+    }
+    return sole;
+}
+
+// Stores to variables come and go with the JIT's temporaries, and a folded branch leaves nothing.
+static bool is_work(const struct matching *matching, uint32_t number)
+{
+    const struct step *step = matching_step(matching, number);
+    if (step->traits & STEP_BRANCHES)
+        return sole_neighbour(matching, number, FORWARD) == NOWHERE;
+    return step->traits & (STEP_THROWS | STEP_RETURNS) ||
+           (step->traits & STEP_COMPUTES && !(step->traits & STEP_ASSIGNS));
+}
+
+// The next step that does some work, or else the last before a fork.
+static uint32_t next_work(const struct matching *matching, uint32_t step, enum direction direction)
+{
+    for (int count = 0; count < LONGEST_WALK; count++) {
+        uint32_t next = sole_neighbour(matching, step, direction);
+        if (next == NOWHERE)
+            break;
+        step = next;
+        if (is_work(matching, step))
+            break;
+    }
+    return step;
+}
+
+// Whether both paths make the same calls until they meet. Other work may have been folded away, and
+// so may a branch, which leaves the question open.
+static bool paths_meet(const struct matching *matching, uint32_t first, uint32_t second,
+                       enum direction direction)
+{
+    uint32_t ends[2] = {first, second};
+    for (int count = 0; count < LONGEST_WALK; count++) {
+        bool are_calls[2];
+        for (int side = 0; side < 2; side++) {
+            uint32_t before;
+            do {
+                before = ends[side];
+                ends[side] = next_work(matching, before, direction);
+                are_calls[side] =
+                    ends[side] != before && merge_key(matching_step(matching, ends[side]));
+            } while (ends[side] != before && !are_calls[side] && ++count < LONGEST_WALK &&
+                     !(matching_step(matching, ends[side])->traits & STEP_BRANCHES));
+        }
+        if (ends[0] == ends[1])
+            return true;
+        if (!are_calls[0] || !are_calls[1])
+            return direction == FORWARD && (matching_step(matching, ends[0])->traits |
+                                            matching_step(matching, ends[1])->traits) &
+                                               STEP_BRANCHES;
+        if (merge_key(matching_step(matching, ends[0])) !=
+            merge_key(matching_step(matching, ends[1])))
+            return false;
+    }
+    return true;
+}
+
+// Whether one pass through the IL, with no jump back, can run both steps.
+static bool can_both_run(struct matching *matching, uint32_t first, uint32_t second)
+{
+    struct graph *flow = &matching->il.flow;
+    uint32_t later = first < second ? second : first;
+    graph_begin_search(flow);
+    graph_offer(matching->arena, flow, first < second ? first : second);
+    uint32_t budget = LONGEST_WALK;
+    for (uint32_t at; budget-- && (at = graph_take(flow)) != NOWHERE;) {
+        struct index_list successors = graph_neighbours(flow, at, FORWARD);
+        for (uint32_t index = 0; index < successors.count; index++) {
+            if (successors.items[index] == later)
+                return true;
+            if (successors.items[index] > at && successors.items[index] < later)
+                graph_offer(matching->arena, flow, successors.items[index]);
+        }
+    }
+    return false;
+}
+
+static bool never_returns(const struct matching *matching, const struct event *event,
+                          const struct step *step)
+{
+    const struct code_graph *code = &matching->code;
+    return step->traits & STEP_THROWS || step->fact->never_returns ||
+           (!event->is_tail_jump && event->instruction + 1 < code->instructions.count &&
+            code->instructions.items[event->instruction + 1].machine.operation == MACHINE_TRAP);
+}
+
+static bool could_be_merged(struct matching *matching, struct order *order,
+                            const struct event *event, uint32_t unmatched)
+{
+    const struct step *step = matching_step(matching, unmatched);
+    if (!calls_arguments_may_agree(matching, event, unmatched) ||
+        !matching_region_score(matching, event, unmatched) ||
+        !order_allows(order, event, unmatched, BACKWARD))
+        return false;
+    // Calls that never return are merged from anywhere in the method. Others must end their paths
+    // alike, or start them alike.
+    if (never_returns(matching, event, step))
+        return true;
+    uint32_t matched = event->candidates.items[0];
+    return order_allows(order, event, unmatched, FORWARD) &&
+           !can_both_run(matching, matched, unmatched) &&
+           (paths_meet(matching, matched, unmatched, FORWARD) ||
+            paths_meet(matching, matched, unmatched, BACKWARD));
+}
+
+void merges_add_candidates(struct matching *matching)
+{
+    struct event *events = matching->code.events.items;
+    bool *is_matched = ARENA_NEW(matching->arena, bool, matching->il.steps.count);
+    for (uint32_t number = 0; number < matching->code.events.count; number++) {
+        for (uint32_t index = 0; index < events[number].candidates.count; index++)
+            is_matched[events[number].candidates.items[index]] = true;
+    }
+    struct map unmatched = {.arena = matching->arena};
+    for (uint32_t number = 0; number < matching->il.steps.count; number++) {
+        const struct step *step = matching_step(matching, number);
+        uint64_t key = is_matched[number] || step->is_dead ? 0 : merge_key(step);
+        if (key)
+            step_lists_add(&unmatched, key, number);
+    }
+    if (!unmatched.count)
+        return;
+    struct order *order = order_create(matching);
+    index_array *additions = ARENA_NEW(matching->arena, index_array, matching->code.events.count);
+    for (uint32_t number = 0; number < matching->code.events.count; number++) {
+        struct event *event = &events[number];
+        if (event->kind != EVENT_CALL && event->kind != EVENT_THROW)
+            continue;
+        index_array steps = step_lists_find(
+            &unmatched, merge_key(matching_step(matching, event->candidates.items[0])));
+        event->is_approximate |= steps.count > MOST_UNMATCHED;
+        for (uint32_t index = 0; index < steps.count && !event->is_approximate; index++) {
+            if (could_be_merged(matching, order, event, steps.items[index]))
+                *ARRAY_PUSH(matching->arena, &additions[number]) = steps.items[index];
+        }
+    }
+    for (uint32_t number = 0; number < matching->code.events.count; number++)
+        matching_add_candidates(matching, &events[number], additions[number]);
+}

@@ -1,0 +1,8 @@
+// The JIT merges identical calls on different paths into one, under the mark of either. So a call
+// of the IL that no event took is dead code, or else one more reading of an event.
+#pragma once
+
+#include "jit/attribution/matching.h"
+
+// Comes after the calls are settled.
+void merges_add_candidates(struct matching *matching);
