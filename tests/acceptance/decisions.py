@@ -3,6 +3,7 @@
 As a script it does so for Roslyn with every method optimized, and times the commands there.
 """
 
+import contextlib
 import json
 import struct
 import sys
@@ -28,7 +29,7 @@ NODE = struct.Struct("<QI8x")  # method, IL offset
 
 QUESTIONS = [
     "jit why get_Count",
-    "jit why SyntaxNode.Kind",
+    "jit why CSharpSyntaxNode.Kind",
     "jit inlines Binder.BindExpressionInternal",
     "jit inlines LanguageParser.ParseMemberDeclarationCore",
     "jit disas Lexer.ScanSyntaxToken",
@@ -147,11 +148,13 @@ def is_faithful(lens, comparison):
 
 
 def answer_times(lens, command):
-    timed = "python t = time.time(); gdb.execute({!r}, to_string=True); print(time.time() - t)"
+    timed = "python t = time.process_time(); gdb.execute({!r}, to_string=True); "
+    timed += "print(json.dumps(dict(seconds=time.process_time() - t)))"
     commands = [timed.format(question) for question in QUESTIONS]
-    start = ["python import time", "set breakpoint pending on", "break _exit", "run"]
-    transcript = lens.debug(command, *start, *commands, mode="optimized")
-    return dict(zip(QUESTIONS, (float(transcript[each]) for each in commands), strict=True))
+    start = ["python import json, time", "set breakpoint pending on", "break _exit", "run"]
+    with contextlib.redirect_stdout(None):
+        transcript = lens.debug(command, *start, *commands, mode="optimized")
+    return dict(zip(QUESTIONS, (transcript.json(each)["seconds"] for each in commands), strict=True))
 
 
 def roslyn(lens):
