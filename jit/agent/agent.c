@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -17,6 +18,7 @@ __attribute__((used)) struct store_header *jitlens_store;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool is_abandoned;
+static bool keeps_freed_code; // for a report on a whole run, which needs no addresses
 static bool drops_repeats;
 static struct map roots_by_address; // of the records since `drops_repeats` was set
 
@@ -66,6 +68,7 @@ void agent_start(const char *runtime, const char *version)
     struct store_header *store = jitlens_store ? NULL : map_header();
     if (!store)
         return;
+    keeps_freed_code = getenv("JITLENS_KEEP_FREED_CODE");
     struct store_identity *identity = &store->identity;
     identity->address = (uintptr_t)store;
     identity->version = STORE_VERSION;
@@ -123,21 +126,21 @@ void agent_publish(const struct record *record)
 void agent_withdraw_method(const struct method *method)
 {
     AUTO_UNLOCK struct store_header *store = lock();
-    if (store)
+    if (store && !keeps_freed_code)
         chunks_withdraw_method(store, method->id);
 }
 
 void agent_withdraw_code(uint64_t method_id, uint64_t code_start)
 {
     AUTO_UNLOCK struct store_header *store = lock();
-    if (store)
+    if (store && !keeps_freed_code)
         chunks_withdraw_code(store, method_id, code_start);
 }
 
 void agent_withdraw_module(const struct module *module)
 {
     AUTO_UNLOCK struct store_header *store = lock();
-    if (store)
+    if (store && !keeps_freed_code)
         chunks_withdraw_module(store, module->id);
 }
 

@@ -199,6 +199,38 @@ def test_a_failing_program_still_gets_its_report(lens, ending, note):
     assert note in result.stderr and result.stdout.count("\n") == 1
 
 
+UNLOADING = """
+using System;
+using System.Reflection.Emit;
+using System.Runtime.CompilerServices;
+public class Program {
+    public static int Twice(int x) => x * 2;
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void RunOnce() {
+        var method = new DynamicMethod("Fleeting", typeof(int), null);
+        var il = method.GetILGenerator();
+        il.Emit(OpCodes.Ldc_I4_1);
+        il.Emit(OpCodes.Call, typeof(Program).GetMethod("Twice"));
+        il.Emit(OpCodes.Ret);
+        method.CreateDelegate<Func<int>>()();
+    }
+    static void Main() {
+        for (int round = 0; round < 10; round++) {
+            RunOnce();
+            GC.Collect();
+            GC.WaitForPendingFinalizers();
+        }
+    }
+}
+"""
+
+
+def test_code_that_was_freed_during_the_run_is_still_reported(lens):
+    program = lens.compile("unloading", sources={"unloading.cs": UNLOADING})
+    decisions = lens.jitlens("inlines", "--json", "--", *program.command).json()["decisions"]
+    assert [each["root"] for each in decisions if each["callee"] == "Program.Twice"] == ["Fleeting"] * 10
+
+
 def test_an_interrupt_gives_the_run_so_far(lens):
     program = lens.compile("endings", sources={"endings.cs": ENDINGS})
     command = [toolchain.JITLENS, "inlines", "--", *program.command, "wait"]

@@ -19,6 +19,7 @@ def _stops() -> Iterator[None]:
     events: list[gdb.StopEvent] = []
     gdb.events.stop.connect(events.append)
     gdb.execute(f"handle {_HARMLESS_SIGNALS} nostop noprint pass")
+    gdb.execute("set environment JITLENS_KEEP_FREED_CODE 1")
     last_call = gdb.Breakpoint("_exit", internal=True)
     gdb.execute("run")
     while session.is_live():
