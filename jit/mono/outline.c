@@ -60,10 +60,9 @@ static struct error *describe(void *context)
         &known->method, {NO_NODE, NO_IL_OFFSET}, sequence_points_find(points, 0)};
     record->nodes = &outline->root;
     record->node_count = 1;
-    // A precompiled method lies in a library that has its own call-frame information.
     bool is_precompiled = record->tier == TIER_PRECOMPILED;
-    if (!is_precompiled)
-        frames_describe(&outline->arena, CODE_ORDINARY, record);
+    // A precompiled method's library has rules of its own, but not for prologues and epilogues.
+    frames_describe(&outline->arena, CODE_ORDINARY, record);
     if (points.count && record->code_size <= LARGEST_CODE_WITH_LINES)
         add_lines(outline, points);
     publication_add(record, is_precompiled ? NULL : mono_domain_get());

@@ -30,6 +30,15 @@ def test_the_stack_is_that_of_the_processor_at_every_instruction(lens, mode):
     assert set(report["steps"]) >= IN_EVERY_MODE | (WITH_TIERS if mode == "default" else set())
 
 
+@pytest.mark.on("mono6.8")
+def test_the_stack_is_that_of_the_processor_at_every_instruction_on_mono(lens):
+    result = lens.jitlens("exec", "--", SINGLE_STEP, *lens.compile("frame_shapes").command)
+    report = result.json()
+    assert report["failures"] == 0, result.stdout
+    trampolines = {"[trampoline]", "[jit trampoline]", "[vcall trampoline]", "[unbox trampoline]"}
+    assert set(report["steps"]) >= {"(precompiled)", "Frames.Localloc", *trampolines}
+
+
 @pytest.mark.on("coreclr")
 def test_gdb_names_stubs_and_sees_through_faults_and_hijacks(lens):
     program = lens.compile("awkward_stops")

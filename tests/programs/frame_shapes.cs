@@ -1,9 +1,13 @@
 // Runs every shape of frame and stub that we know of, between marks for tests/tools/single_step.
+#pragma warning disable CS0436
 using System;
 using System.Collections.Generic;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Threading;
+
+// Mono's libraries lack it.
+namespace System.Runtime.CompilerServices { class SkipLocalsInitAttribute : Attribute { } }
 
 interface IShape { int Corners(int scale); }
 class Shape<T> : IShape { public virtual int Corners(int scale) => scale; }
@@ -14,7 +18,10 @@ class Holder { public object Item; }
 static unsafe class Frames
 {
     const MethodImplOptions Apart = MethodImplOptions.NoInlining;
+    const MethodImplOptions AggressiveOptimization = (MethodImplOptions)512;
     const int SIGUSR1 = 10, SIGUSR2 = 12;
+
+    static bool IsMono;
 
     delegate int Comparison(int* left, int* right);
 
@@ -76,6 +83,9 @@ static unsafe class Frames
     [MethodImpl(Apart)]
     static int Funclets(Holder holder, bool byHardware)
     {
+        // Mono runs a handler in its method's frame but on top of the stack: no shadow stack follows that.
+        if (IsMono)
+            return 0;
         int total = 0;
         try {
             try {
@@ -117,7 +127,7 @@ static unsafe class Frames
     }
 
     // With no loop and no call, this can be stopped for a collection only by hijacking its return.
-    [MethodImpl(Apart | MethodImplOptions.AggressiveOptimization)]
+    [MethodImpl(Apart | AggressiveOptimization)]
     static int Busy(int x) => Mix(Mix(Mix(Mix(Mix(Mix(Mix(Mix(x))))))));
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -160,6 +170,7 @@ static unsafe class Frames
 
     static void Main()
     {
+        IsMono = Type.GetType("Mono.Runtime") != null;
         IShape[] shapes = { new Square(), new Square(), new Shape<string>(), new Dot(), new Shape<byte>() };
         for (int round = 0; round < 2; round++) {
             StepFromHere();

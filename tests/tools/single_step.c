@@ -42,6 +42,7 @@ static struct unwinder *unwinder;
 static struct stack shadow;
 static struct machine_frame current;
 static uint64_t thread_pointer;
+static bool is_in_stub; // which leaves no frame when it makes a call
 static uint64_t failures;
 static struct {
     char *name;
@@ -164,6 +165,7 @@ static bool check(void)
     const struct code *code = target_code_at(target, current.registers[DWARF_RIP]);
     const char *name = code ? code->root->display : top.library ?: top.function ?: "(unknown)";
     count_name(name);
+    is_in_stub = !code && (strstr(name, "collector") || strstr(name, "trampoline"));
     if (code && code->tier == TIER_OSR)
         count_name("(OSR)");
     if (code && code->tier == TIER_PRECOMPILED)
@@ -271,6 +273,14 @@ static struct machine_frame innermost_managed_caller(void)
     return (struct machine_frame){0};
 }
 
+// Mono calls a finally block, which then runs in the frame of its method.
+static bool stays_in_frame(const struct machine_frame *before)
+{
+    const struct code *code = target_code_at(target, current.registers[DWARF_RIP]);
+    return code && code == target_code_at(target, before->registers[DWARF_RIP]) &&
+           code->start != current.registers[DWARF_RIP] && !is_in_funclet(&current);
+}
+
 static bool step(void)
 {
     uint8_t code[LONGEST_INSTRUCTION] = {0};
@@ -286,7 +296,7 @@ static bool step(void)
         return run_to(current, signal);
 
     if (instruction.operation == MACHINE_CALL && shadow.depth > 0 && shadow.depth < DEPTH_LIMIT &&
-        !is_in_hijack(&before)) {
+        !is_in_stub && !stays_in_frame(&before)) {
         before.registers[DWARF_RIP] += instruction.size;
         shadow.has_lost_registers[shadow.depth] = false;
         shadow.callers[shadow.depth++] = before;

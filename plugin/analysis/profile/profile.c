@@ -195,12 +195,6 @@ static const char *native_name_of(const struct profile_sample *sample, uint32_t 
     return frame->method ? NULL : sample->native_names[frame->physical_index];
 }
 
-static bool is_library(const struct profile_method *method)
-{
-    return method->code == CODE_NATIVE && method->display[0] == '(' &&
-           strstr(method->display, ".so");
-}
-
 // A run of frames of one library that has no symbols is shown as one frame.
 static bool repeats_callee(const struct profile_sample *sample, uint32_t index)
 {
@@ -233,8 +227,9 @@ static struct error *add_sample(void *context)
             continue;
         struct profile_method *method =
             find_method(addition, frame->method, native_name_of(sample, index));
-        // Or the runtime, in which every thread starts, would have all the time and odd callers.
-        bool counts = method && (frame->method || index < first_managed || !is_library(method));
+        // "(library)" counts only above the managed code: every thread starts in the runtime's.
+        bool counts =
+            method && (frame->method || index < first_managed || method->display[0] != '(');
         if (counts) {
             count(addition, &method->time, index == 0);
             if (frame->kind == FRAME_INLINED)
@@ -264,7 +259,8 @@ struct error *profile_add(struct profile *profile, const struct profile_sample *
     profile->cut_short += !sample->is_complete;
     TRY(arena_guard(&profile->arena, add_sample, &addition));
     const struct logical_frame *innermost = sample->stack.frames;
-    if (innermost->is_ambiguous && innermost->candidate_count > 0)
+    if (innermost->is_ambiguous &&
+        (innermost->candidate_count > 0 || innermost->has_other_candidates))
         profile->ambiguous += sample->periods;
     struct map_entry *instruction =
         innermost->record ? find_entry(&addition, &profile->instructions, sample->pc) : NULL;

@@ -175,7 +175,7 @@ static struct error *add_sample(void *context)
     }
     if (result != UNWIND_THREAD_START) {
         *ARRAY_PUSH(arena, &physical) = (struct physical_frame){0};
-        *ARRAY_PUSH(arena, &names) = "(cut short)";
+        *ARRAY_PUSH(arena, &names) = "[cut short]";
     }
 
     struct profile_sample logical = {.native_names = names.items,

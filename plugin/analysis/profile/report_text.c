@@ -17,10 +17,9 @@ static void write_summary(const struct profile *profile, struct writer *text)
                   profile->samples, sampled, used > sampled ? used : sampled, profile->dropped,
                   profile->cut_short);
     if (profile->ambiguous)
-        writer_format(text,
-                      "%.1f%% is in instructions of more than one inlined method, and counts for "
-                      "the method around them.\n",
-                      profile_percent(profile, profile->ambiguous));
+        writer_format(
+            text, "%.1f%% may belong to a method inlined into the one that it is counted for.\n",
+            profile_percent(profile, profile->ambiguous));
     if (profile->merged)
         writer_format(
             text, "%" PRIu64 " samples came after the tables were full, and lack some detail.\n",
