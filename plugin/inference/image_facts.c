@@ -16,6 +16,7 @@ enum {
     FIXUP_INDIRECT_PINVOKE_TARGET = 0x2e,
     FIXUP_PINVOKE_TARGET = 0x2f,
     FIXUP_HAS_MODULE = 0x80,
+    SECTION_STUB_DISPATCH = 2,
     HELPER_THROW = 0x20,
     HELPER_RETHROW = 0x21,
     HELPER_OVERFLOW = 0x22,
@@ -37,13 +38,15 @@ struct inlining_table {
     pairs;
 };
 
-static struct reader find_signature(const struct pe_image *image, uint32_t rva)
+static struct reader find_signature(const struct pe_image *image, uint32_t rva, bool *is_dispatch)
 {
     struct reader sections = reader_at(ready_section(image, READY_IMPORTS), 0);
     while (reader_remaining(&sections)) {
         uint32_t distance = rva - reader_u32(&sections);
         uint32_t size = reader_u32(&sections);
-        reader_u32(&sections); // flags, type and the size of a cell
+        reader_u16(&sections); // flags
+        *is_dispatch = reader_u8(&sections) == SECTION_STUB_DISPATCH;
+        reader_u8(&sections); // the size of a cell
         struct bytes signatures = pe_bytes_at(image, reader_u32(&sections));
         reader_u32(&sections); // auxiliary data
         if (distance >= size)
@@ -64,12 +67,16 @@ static enum import_kind classify_helper(uint32_t helper)
 
 struct import image_import(struct resolver *resolver, struct known_assembly *assembly, uint32_t rva)
 {
-    struct reader signature = find_signature(&assembly->assembly.image, rva);
+    bool is_dispatch = false;
+    struct reader signature = find_signature(&assembly->assembly.image, rva, &is_dispatch);
     uint8_t fixup = reader_u8(&signature);
     bool has_module = fixup & FIXUP_HAS_MODULE;
     if (has_module)
         signature_unsigned(&signature);
     fixup &= ~FIXUP_HAS_MODULE;
+    bool is_virtual = fixup >= FIXUP_VIRTUAL_ENTRY && fixup <= FIXUP_VIRTUAL_ENTRY_BY_SLOT;
+    if (is_virtual && !is_dispatch) // only looks the method up, as for a generic virtual one
+        return (struct import){IMPORT_HELPER};
     struct ready_method method = {0};
     switch (fixup) {
     case FIXUP_METHOD_ENTRY:
@@ -98,8 +105,7 @@ struct import image_import(struct resolver *resolver, struct known_assembly *ass
                                            : resolver_method(resolver, assembly, method.token);
     if (!known)
         return (struct import){IMPORT_UNKNOWN};
-    bool is_virtual = (fixup >= FIXUP_VIRTUAL_ENTRY && fixup <= FIXUP_VIRTUAL_ENTRY_BY_SLOT) ||
-                      method.is_constrained;
+    is_virtual |= method.is_constrained;
     return (struct import){is_virtual ? IMPORT_VIRTUAL_METHOD : IMPORT_METHOD, known};
 }
 

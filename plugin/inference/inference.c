@@ -10,7 +10,8 @@ struct inference {
     struct arena arena;
     struct resolver resolver;
     uint64_t newest_module;
-    struct map outcomes; // by the address of the code
+    struct map without_jumps; // addresses of precompiled code
+    struct map outcomes;      // by the address of the code
 };
 
 struct outcome_of_code {
@@ -37,7 +38,8 @@ static void forget(struct inference *inference)
 {
     resolver_deinit(&inference->resolver);
     arena_deinit(&inference->arena);
-    *inference = (struct inference){inference->memory, .outcomes.arena = &inference->arena};
+    *inference = (struct inference){inference->memory, .without_jumps.arena = &inference->arena,
+                                    .outcomes.arena = &inference->arena};
 }
 
 void inference_destroy(struct inference *inference)
@@ -216,9 +218,14 @@ const struct record *inference_complete(struct inference *inference, const struc
 
 bool inference_may_tail_call(struct inference *inference, const struct code *code)
 {
-    const struct known_assembly *home =
-        code->tier == TIER_PRECOMPILED ? resolver_assembly(&inference->resolver, code->root->module)
-                                       : NULL;
+    if (code->tier != TIER_PRECOMPILED || !code->start)
+        return true;
+    if (map_find(&inference->without_jumps, code->start))
+        return false;
+    const struct known_assembly *home = resolver_assembly(&inference->resolver, code->root->module);
     struct bytes bytes = home ? precompiled_code(home, code->start, code->size) : (struct bytes){0};
-    return !bytes.size || machine_code_may_jump_out(bytes);
+    if (!bytes.size || machine_code_may_jump_out(bytes))
+        return true;
+    map_insert(&inference->without_jumps, code->start);
+    return false;
 }

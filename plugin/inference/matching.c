@@ -13,7 +13,8 @@ struct matcher {
     uint32_t statement_count;
     uint32_t *call_statements;
     uint32_t *site_statements;
-    bool *is_called;   // for each site: it is surely one of the calls whose target is known
+    bool *is_called;   // for each site: it is surely one of the calls described so far
+    bool *was_called;  // the same, before the calls of the present kind
     int32_t *balances; // scratch, for each statement: calls less sites
     struct span *calls;
 };
@@ -79,7 +80,7 @@ static bool site_fits(const struct matcher *matcher, uint32_t index, struct impo
         return call_site_may_run(site, target.method);
     if (site->dispatch == DISPATCH_HELPER)
         return target.kind == IMPORT_THROW;
-    if (!is_unknown(target) || matcher->is_called[index])
+    if (!is_unknown(target) || matcher->was_called[index])
         return false;
     if (site->dispatch != DISPATCH_DIRECT || !matcher->input->knows_targets)
         return true;
@@ -185,7 +186,7 @@ static struct span describe_call(struct matcher *matcher, uint32_t call)
             *ARRAY_PUSH(input->arena, &readings) =
                 read_site(&input->tree->sites.items[site], target);
             span.is_approximate |= is_last_resort || matcher->site_statements[site] == NO_STATEMENT;
-            matcher->is_called[site] |= target.method && is_accounted_for(matcher, site);
+            matcher->is_called[site] |= is_accounted_for(matcher, site);
         }
     }
     span.readings = readings.items;
@@ -252,11 +253,16 @@ bool matching_describe(const struct matching *matching, struct record *record)
         .calls = ARENA_NEW(matching->arena, struct span, matching->calls.count),
     };
     find_statements(&matcher);
-    // Calls of known targets go first, as they rule sites out for the others.
-    for (int pass = 0; pass <= 1; pass++)
-        for (uint32_t call = 0; call < matching->calls.count; call++)
-            if (is_unknown(matching->targets[call]) == pass)
+    // The more that is known of a call, the earlier it goes, as it rules sites out for the others.
+    for (int vagueness = 0; vagueness <= 2; vagueness++) {
+        matcher.was_called =
+            arena_copy(matching->arena, matcher.is_called, matching->tree->sites.count);
+        for (uint32_t call = 0; call < matching->calls.count; call++) {
+            struct import target = matching->targets[call];
+            if (is_unknown(target) + (target.kind == IMPORT_UNKNOWN) == vagueness)
                 matcher.calls[call] = describe_call(&matcher, call);
+        }
+    }
     lay_out_spans(&matcher, record);
     add_loops(&matcher, record);
     return true;
