@@ -102,60 +102,51 @@ static bool may_leave(struct bytes code, uint32_t offset, uint32_t end)
     return false;
 }
 
-// Covers the instructions from `offset` up to `end`, and returns where the last one ends.
-static uint32_t add_range(struct walk *walk, uint32_t offset, uint32_t end, bool is_prologue)
+// Covers the instructions from `offset` up to `end`.
+static void add_range(struct walk *walk, uint32_t offset, uint32_t end)
 {
     struct span_list *list = walk->list;
     const struct evidence *evidence = list->evidence;
+    struct span span = {offset, SPAN_PLAIN, starts_statement(walk, offset)};
     if (!may_leave(evidence->code, offset, end)) {
-        if (!is_prologue && offset < end)
-            add_span(walk, (struct span){offset, SPAN_PLAIN, starts_statement(walk, offset)}, NULL);
-        return end;
+        add_span(walk, span, NULL);
+        return;
     }
     const struct code_mark *mark = walk->marks;
-    const struct token_fact *call =
-        walk->mark_count == 1 && !is_prologue && offset < evidence->throw_stubs_offset
-            ? node_fact_at(&evidence->nodes[mark->node], mark->il_offset)
-            : NULL;
-    bool is_first = !is_prologue;
-    bool needs_span = !is_prologue;
+    const struct token_fact *call = NULL;
+    if (walk->mark_count == 1 && offset < evidence->throw_stubs_offset)
+        call = node_fact_at(&evidence->nodes[mark->node], mark->il_offset);
+    bool needs_span = true;
     uint32_t last_call = 0;
     struct machine_instruction instruction;
-    for (; offset < end; offset += instruction.size, is_first = false) {
-        if (!machine_decode(evidence->code, offset, &instruction))
-            return end;
-        enum span_kind kind =
-            kind_of(&instruction, offset + instruction.size, evidence->code, call);
-        if (needs_span || kind != SPAN_PLAIN)
-            add_span(walk, (struct span){offset, kind, is_first && starts_statement(walk, offset)},
-                     call);
-        needs_span = kind != SPAN_PLAIN;
-        if (kind == SPAN_PLAIN || !call)
+    for (; offset < end && machine_decode(evidence->code, offset, &instruction);
+         span = (struct span){offset += instruction.size}) {
+        span.kind = kind_of(&instruction, offset + instruction.size, evidence->code, call);
+        if (needs_span || span.kind != SPAN_PLAIN)
+            add_span(walk, span, call);
+        needs_span = span.kind != SPAN_PLAIN;
+        if (span.kind == SPAN_PLAIN || !call)
             continue;
         if (last_call)
             demote(list, last_call);
         last_call = list->spans.count - 1;
     }
-    return offset;
 }
 
 void spans_from_exact_marks(struct span_list *list)
 {
-    static const struct code_mark entry = {0};
     const struct evidence *evidence = list->evidence;
-    struct walk walk = {list, &entry, 1,
-                        ARENA_NEW(list->arena, uint32_t, list->record->node_count)};
+    struct walk walk = {list, .lines = ARENA_NEW(list->arena, uint32_t, list->record->node_count)};
     span_list_add_prologue(list, 0, (struct place){0});
-    const struct code_mark *next = evidence->marks;
-    const struct code_mark *end = next + evidence->mark_count;
-    for (uint32_t offset = 0;;) {
-        offset = add_range(&walk, offset, next < end ? next->offset : (uint32_t)evidence->code.size,
-                           walk.marks == &entry);
-        if (next == end)
-            return;
+    demote(list, 0); // it may poll the collector, but calls no method
+
+    const struct code_mark *end = evidence->marks + evidence->mark_count;
+    for (const struct code_mark *next = evidence->marks; next < end;) {
         walk.marks = next;
         while (next < end && next->offset == walk.marks->offset)
             next++;
         walk.mark_count = (uint32_t)(next - walk.marks);
+        add_range(&walk, walk.marks->offset,
+                  next < end ? next->offset : (uint32_t)evidence->code.size);
     }
 }
