@@ -19,8 +19,7 @@ __attribute__((used)) struct store_header *jitlens_store;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool is_abandoned;
 static bool keeps_freed_code; // for a report on a whole run, which needs no addresses
-static bool drops_repeats;
-static struct map roots_by_address; // of the records since `drops_repeats` was set
+static struct map roots_by_address; // of the records published while catching up
 
 // Nothing waits for the lock before a fork: the runtime forks from its crash handler, perhaps on
 // the very thread that holds it. A child that finds it held keeps the store as it is.
@@ -86,18 +85,19 @@ void agent_start(const char *runtime, const char *version)
     error_destroy(error);
 }
 
-void agent_drop_repeats(bool is_wanted)
+void agent_set_catching_up(bool is_catching_up)
 {
     AUTO_UNLOCK struct store_header *store = lock();
-    drops_repeats = is_wanted;
-    if (store)
+    if (store) {
+        store->is_catching_up = is_catching_up;
         map_deinit(&roots_by_address);
+    }
 }
 
 static bool is_repeat(const struct record *record)
 {
     struct map_entry *entry =
-        drops_repeats ? map_insert(&roots_by_address, record->code_start) : NULL;
+        jitlens_store->is_catching_up ? map_insert(&roots_by_address, record->code_start) : NULL;
     if (!entry)
         return false;
     uint64_t before = entry->value;

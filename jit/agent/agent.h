@@ -13,7 +13,7 @@ void agent_publish(const struct record *record);
 
 // While this is on, a second record of one method at one address is ignored. For a late attach,
 // which lists the existing code while the JIT goes on.
-void agent_drop_repeats(bool is_wanted);
+void agent_set_catching_up(bool is_catching_up);
 
 // The runtime is about to free the code of these records: those whose root is this method, or
 // belongs to this module.

@@ -66,7 +66,7 @@ struct store_header {
     struct store_counts counts;
     struct store_runtime runtime;
     uint32_t note_count; // may exceed the limit: later notes are only counted
-    uint32_t reserved;
+    uint32_t is_catching_up; // after a late attach, until the code that existed is recorded
     char first_loss[STORE_LINE_SIZE];
     char notes[STORE_NOTE_LIMIT][STORE_LINE_SIZE];
     struct store_control control;

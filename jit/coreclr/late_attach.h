@@ -5,13 +5,13 @@
 
 #include "jit/base/reader.h"
 
-// Call before the runtime's callbacks begin, and then once they have. The second publishes a record
-// of all the code that exists.
+// Call before the runtime's callbacks begin, and then once they have. The second starts to publish a
+// record of all the code that exists.
 void coreclr_late_attach_begin(void);
 void coreclr_late_attach_finish(void);
 
-// An event from one of the EventPipe sessions that only a late attach opens.
-void coreclr_late_attach_event(uintptr_t provider, uint32_t id, struct bytes payload);
+// An event from the EventPipe session that only a late attach opens.
+void coreclr_late_attach_event(uint32_t id, struct bytes payload);
 
 // Call before the runtime frees a dynamic method, or a module.
 void coreclr_late_attach_forget_method(uintptr_t handle);

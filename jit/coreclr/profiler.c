@@ -170,8 +170,8 @@ static hresult event_delivered(void *self, uintptr_t provider, uint32_t id, uint
                                uint32_t metadata_size, const void *metadata, uint32_t size,
                                const uint8_t *payload)
 {
-    (void)self, (void)version, (void)metadata_size, (void)metadata;
-    coreclr_late_attach_event(provider, id, (struct bytes){payload, size});
+    (void)self, (void)provider, (void)version, (void)metadata_size, (void)metadata;
+    coreclr_late_attach_event(id, (struct bytes){payload, size});
     return COM_OK;
 }
 
