@@ -100,11 +100,6 @@ def _current_target() -> _jitlens.Target | None:
     return _targets[inferior.num]
 
 
-def has_opened_store() -> bool:
-    """Reads nothing, so that an unwinder may ask."""
-    return gdb.selected_inferior().num in _targets
-
-
 def has_store() -> bool:
     return _current_target() is not None
 

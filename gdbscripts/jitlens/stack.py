@@ -21,6 +21,7 @@ _VIRTUAL = (gdb.INLINE_FRAME, gdb.TAILCALL_FRAME)
 
 # Frames past a limit in which to find the method that a catch block belongs to.
 _LOOK_AHEAD = 200
+_LOWEST_MAPPING = 0x10000
 
 
 class PhysicalFrame(NamedTuple):
@@ -37,6 +38,15 @@ def physical_frames() -> Iterator[PhysicalFrame]:
     return _unwind()
 
 
+def _is_lost(frame: gdb.Frame) -> bool:
+    if frame.type() != gdb.NORMAL_FRAME or frame.name() or not stubs.is_unknown_code(frame.pc()):
+        return False
+    # A call through a bad pointer has pushed its return address and nothing else, which GDB sees.
+    newer = frame.newer()
+    has_faulted = newer is None or newer.type() == gdb.SIGTRAMP_FRAME
+    return not (has_faulted and frame.pc() < _LOWEST_MAPPING)
+
+
 def _unwind() -> Iterator[PhysicalFrame]:
     frame = gdb.newest_frame()
     levels = []
@@ -45,7 +55,7 @@ def _unwind() -> Iterator[PhysicalFrame]:
         levels.append(frame)
         kind = frame.type()
         try:
-            frame = frame.older()
+            frame = None if _is_lost(frame) else frame.older()
         except gdb.error:
             frame = None
         if kind not in _VIRTUAL or frame is None:
@@ -130,7 +140,9 @@ def of_selected_thread(limit: int | None = None) -> Thread:
     physical = list(itertools.islice(physical_frames(), limit and limit + _LOOK_AHEAD))
     result["frames"] = [frame for _, frames in resolve(physical) for frame in frames][:limit]
     reason = physical[-1].levels[-1].unwind_stop_reason() if physical else None
-    if physical and reason not in _UNWINDS_CLEANLY:
+    if physical and _is_lost(physical[-1].levels[-1]):
+        result["cut_short"] = "nothing describes the code of its last frame"
+    elif physical and reason not in _UNWINDS_CLEANLY:
         result["cut_short"] = gdb.frame_stop_reason_string(reason)
     return result
 

@@ -56,9 +56,7 @@ static struct error *publish(void *context)
     record->nodes = &root;
     record->node_count = 1;
     record->is_collectible = coreclr_method_is_collectible(existing->method);
-    record->may_hide_inlinees = record->tier != TIER_UNOPTIMIZED && record->tier != TIER_QUICK &&
-                                record->tier != TIER_INSTRUMENTED &&
-                                !(existing->method->flags & METHOD_STUB);
+    record->may_hide_inlinees = !(existing->method->flags & METHOD_STUB);
     TRY(coreclr_describe_frames(&existing->arena, record, (const uint8_t *)record->code_start));
     if (existing->method->module)
         spans_from_statements(&existing->arena, record,

@@ -77,24 +77,24 @@ static struct error *publish(void *context)
     const struct runtime_function *rows =
         functions_from(binding->module, binding->function, &available);
     uint64_t base = binding->module->module.base;
-    // Only the method's size tells its funclets from the methods that follow it in the table.
-    struct {
-        uintptr_t start;
-        size_t size;
-    } range = {0};
-    uint32_t count = 0;
-    if (!rows || INFO_CALL(GET_CODE_INFO_4, base + rows->begin, 1, &count, &range) < 0 ||
-        range.start != base + rows->begin)
-        return error_create("the runtime does not know the code of %s", binding->method->display);
-    for (count = 1; count < available && rows[count].begin - rows->begin < range.size;)
-        count++;
+    if (!rows)
+        return error_create("the image has no code for %s", binding->method->display);
+    // Only the exception clauses tell a method's funclets from the methods after it in the table.
+    struct bytes clause_bytes = ready_clauses(&binding->module->assembly.image, rows->begin);
+    const struct ready_clause *clauses =
+        arena_copy(&binding->arena, clause_bytes.data, clause_bytes.size);
+    size_t clause_count = clause_bytes.size / sizeof(*clauses);
+    uint32_t count = 1;
+    for (size_t index = 0; index < clause_count; index++)
+        while (count < available && rows[count].begin - rows->begin <= clauses[index].handler_start)
+            count++;
 
     struct sequence_points points = coreclr_method_points(binding->method);
     struct inline_node root = {
         binding->method, {NO_NODE, NO_IL_OFFSET}, sequence_points_find(points, 0)};
     struct record record = {
         .code_start = base + rows->begin,
-        .code_size = (uint32_t)range.size,
+        .code_size = rows[count - 1].end - rows->begin,
         .tier = TIER_PRECOMPILED,
         .may_hide_inlinees = true,
         .is_collectible = coreclr_method_is_collectible(binding->method),
@@ -103,6 +103,8 @@ static struct error *publish(void *context)
     };
     TRY(coreclr_describe_functions(&binding->arena, &record, binding->module->assembly.image.bytes,
                                    rows, count));
+    for (size_t index = 0; index < clause_count; index++)
+        coreclr_describe_clause(&record, clauses[index].flags, clauses[index].type_or_filter);
     if (points.count)
         TRY(add_lines(binding, &record, points));
     return publish_once(binding, &record);

@@ -11,6 +11,7 @@ enum ready_section {
     READY_IMPORTS = 101,
     READY_FUNCTIONS = 102,
     READY_METHOD_ENTRIES = 103,
+    READY_EXCEPTION_INFO = 104,
     READY_DEBUG_INFO = 105,
     READY_INSTANCE_ENTRIES = 109,
     READY_INLINING = 119,
@@ -47,6 +48,19 @@ uint32_t ready_method_function(const struct pe_image *image, uint32_t token);
 
 // The function that starts at `rva`, or NO_FUNCTION.
 uint32_t ready_function_at(const struct pe_image *image, uint32_t rva);
+
+// Its offsets count from the start of the method's code.
+struct ready_clause {
+    uint32_t flags;
+    uint32_t try_start;
+    uint32_t try_end;
+    uint32_t handler_start;
+    uint32_t handler_end;
+    uint32_t type_or_filter;
+};
+
+// The `struct ready_clause`s of the method that starts at `rva`.
+struct bytes ready_clauses(const struct pe_image *image, uint32_t rva);
 
 // "The code from `offset` on is for the statement at `il_offset`." Code that was inlined counts as
 // the statement that calls it.

@@ -120,7 +120,7 @@ struct record {
     uint64_t code_start;
     uint32_t code_size;
     enum tier tier;
-    bool may_hide_inlinees; // optimized code whose inline tree is unknown: only the root is listed
+    bool may_hide_inlinees; // its compilation was not seen: only the root is listed, and no calls
     bool is_collectible;    // the runtime may free this code
     const struct inline_node *nodes;
     uint32_t node_count;      // at least 1

@@ -156,8 +156,11 @@ static const struct record *infer(struct inference *inference, const struct reco
     if (!matching.root || matching.root->home != home ||
         !(is_precompiled ? read_precompiled : read_compiled)(inference, given, &matching))
         return NULL;
-    struct method_set inlinees;
-    bool knows_inlinees = is_precompiled && image_inlinees(resolver, matching.root, &inlinees);
+    struct method_set inlinees = {0};
+    bool inlines_nothing = given->tier == TIER_UNOPTIMIZED || given->tier == TIER_QUICK ||
+                           given->tier == TIER_INSTRUMENTED;
+    bool knows_inlinees =
+        is_precompiled ? image_inlinees(resolver, matching.root, &inlinees) : inlines_nothing;
     // Reference types show as the parameters that they stand for.
     bool is_canonical = strcmp(root->display, matching.root->method.display) == 0;
     call_tree_build(&tree, resolver, matching.root, is_canonical,

@@ -39,16 +39,26 @@ def _is_in_function(pc: int) -> bool:
     return block is not None and not block.is_static and not block.is_global
 
 
+def _is_described(process: int, pc: int) -> bool:
+    return _is_in_function(pc) or any(pc in section for section in _program_sections[process])
+
+
 def stub_name(pc: int) -> str | None:
     """Such as "[precode]"; None for methods and for ordinary native code."""
     process = gdb.selected_inferior().pid
-    if process not in _program_sections and not session.has_opened_store():
+    if process not in _program_sections:
         return None
     if library := gdb.solib_name(pc):
         return _runtime_routine(process, pc) if library.endswith(_RUNTIME_LIBRARY) else None
-    if _is_in_function(pc) or any(pc in section for section in _program_sections.get(process, ())):
-        return None
-    return _jitlens.stub_name(session.memory(), pc, False)
+    return None if _is_described(process, pc) else _jitlens.stub_name(session.memory(), pc, False)
+
+
+def is_unknown_code(pc: int) -> bool:
+    """Nothing tells how to unwind it, so GDB can only guess at its callers."""
+    process = gdb.selected_inferior().pid
+    if process not in _program_sections or gdb.solib_name(pc):
+        return False
+    return not _is_described(process, pc) and stub_name(pc) is None
 
 
 def _read_register(frame: Any, name: str) -> int | None:
@@ -83,22 +93,27 @@ class _StubUnwinder(Unwinder):  # type: ignore[misc]
         return info
 
 
-def _note_program() -> None:
+def note_program() -> None:
+    """For a core too, where the library's file may be gone."""
+    sections = _SECTION.findall(gdb.execute("info files", to_string=True))
+    _program_sections[gdb.selected_inferior().pid] = [
+        range(int(start, 16), int(end, 16)) for start, end in sections
+    ]
+    _runtime_routine.cache_clear()
+
+
+def _note_if_ours() -> None:
     if any(map(session.is_library, gdb.objfiles())):
-        sections = _SECTION.findall(gdb.execute("info files", to_string=True))
-        _program_sections[gdb.selected_inferior().pid] = [
-            range(int(start, 16), int(end, 16)) for start, end in sections
-        ]
-        _runtime_routine.cache_clear()
+        note_program()
 
 
 def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
     objfile = event.new_objfile
     if session.is_library(objfile) or (objfile.filename or "").startswith(_KERNEL_LIBRARY):
-        _note_program()
+        _note_if_ours()
 
 
 def install() -> None:
     register_unwinder(None, _StubUnwinder("jitlens-stubs"), replace=True)
     gdb.events.new_objfile.connect(_on_new_objfile)
-    _note_program()
+    _note_if_ours()

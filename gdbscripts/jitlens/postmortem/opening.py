@@ -14,7 +14,7 @@ import _jitlens
 import gdb
 from jitlens import batch, cache, object_files, session, text
 from jitlens.errors import Error
-from jitlens.hooks import symbols
+from jitlens.hooks import stubs, symbols
 
 _CORE_VARIABLE = "JITLENS_CORE"
 
@@ -41,6 +41,7 @@ def _open_target(command: str) -> None:
         _quietly(command)
     _quietly("sharedlibrary")
     cache.clear()
+    stubs.note_program()
 
 
 def _signal_name(number: int) -> str:

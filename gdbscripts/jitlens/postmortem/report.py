@@ -52,10 +52,15 @@ def _cause(signal: str | None, exception: ManagedException | None) -> str:
     return exception["type"] if exception else signal or ""
 
 
+def _is_managed(thread: Thread) -> bool:
+    return any(frame["code"] == "managed" for frame in thread["frames"])
+
+
 def make(subject: opening.Subject) -> Report:
     if subject.has_store:
         stack_symbols.load()
-    threads = sorted(stack.of_all_threads(), key=lambda thread: thread["lwp"] != subject.signal_lwp)
+    threads = stack.of_all_threads()
+    threads.sort(key=lambda thread: (thread["lwp"] != subject.signal_lwp, not _is_managed(thread)))
     failing = threads[0] if threads and threads[0]["lwp"] == subject.signal_lwp else None
     names = _signature_frames(failing["frames"]) if failing else []
     exception = _exception_of(failing) if failing and subject.has_store else None
@@ -102,7 +107,7 @@ def lines(subject: opening.Subject, report: Report) -> Iterator[str]:
     for threads, stack_lines in _folded(report):
         yield ""
         is_failing = threads[0]["id"] == report["failing_thread"]
-        yield _heading(threads) + (f" took {report['signal']}" if is_failing else "")
+        yield ("Failing: " if is_failing else "") + _heading(threads)
         yield from stack_lines
 
 
