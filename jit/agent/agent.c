@@ -18,7 +18,7 @@ __attribute__((used)) struct store_header *jitlens_store;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool is_abandoned;
-static bool keeps_freed_code; // for a report on a whole run, which needs no addresses
+static bool keeps_freed_code;       // for a report on a whole run, which needs no addresses
 static struct map roots_by_address; // of the records published while catching up
 
 // Nothing waits for the lock before a fork: the runtime forks from its crash handler, perhaps on

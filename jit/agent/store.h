@@ -65,7 +65,7 @@ struct store_header {
     uint64_t type_log;    // a `struct type_log_header`, or zero
     struct store_counts counts;
     struct store_runtime runtime;
-    uint32_t note_count; // may exceed the limit: later notes are only counted
+    uint32_t note_count;     // may exceed the limit: later notes are only counted
     uint32_t is_catching_up; // after a late attach, until the code that existed is recorded
     char first_loss[STORE_LINE_SIZE];
     char notes[STORE_NOTE_LIMIT][STORE_LINE_SIZE];

@@ -1,6 +1,6 @@
-// The profiler API lists neither dynamic methods, IL stubs nor precompiled code, and after an attach
-// it does not report when precompiled code is bound. So a rundown lists the code that exists, and an
-// EventPipe session stays open for the bindings.
+// The profiler API lists neither dynamic methods, IL stubs nor precompiled code, and after an
+// attach it does not report when precompiled code is bound. So a rundown lists the code that
+// exists, and an EventPipe session stays open for the bindings.
 #include "jit/coreclr/late_attach.h"
 
 #include <pthread.h>
@@ -87,8 +87,9 @@ static void publish(const struct rundown_method *event)
     if (lost_track && event->flags & (RUNDOWN_IS_DYNAMIC | RUNDOWN_IS_GENERIC))
         agent_count_loss(error_create("an assembly was unloaded during the attach"));
     else if (event->flags & RUNDOWN_IS_JITTED)
-        coreclr_publish_existing_code(event->handle, event->start, event->size,
-                                      tiers[event->flags >> RUNDOWN_TIER_SHIFT & RUNDOWN_TIER_MASK]);
+        coreclr_publish_existing_code(
+            event->handle, event->start, event->size,
+            tiers[event->flags >> RUNDOWN_TIER_SHIFT & RUNDOWN_TIER_MASK]);
     else
         coreclr_precompiled_code_found(event->handle);
 }

@@ -5,8 +5,8 @@
 
 #include "jit/base/reader.h"
 
-// Call before the runtime's callbacks begin, and then once they have. The second starts to publish a
-// record of all the code that exists.
+// Call before the runtime's callbacks begin, and then once they have. The second starts to publish
+// a record of all the code that exists.
 void coreclr_late_attach_begin(void);
 void coreclr_late_attach_finish(void);
 

@@ -14,7 +14,9 @@
 
 #define MAGIC "DOTNET_IPC_V1"
 
-enum { ANSWER_FINE = 0x00ff };
+enum {
+    ANSWER_FINE = 0x00ff
+};
 
 struct header {
     char magic[sizeof(MAGIC)];
@@ -45,16 +47,19 @@ static int connect_if_owned(int folder, const char *name, pid_t process)
 static DIR *open_temporary_folder(pid_t process)
 {
     char value[PATH_MAX];
-    const char *folder = proc_find(process, "environ", '\0', "TMPDIR=", value) && *value ? value : "/tmp";
+    const char *folder =
+        proc_find(process, "environ", '\0', "TMPDIR=", value) && *value ? value : "/tmp";
     char path[2 * PATH_MAX];
-    snprintf(path, sizeof(path), "/proc/%d/%s/%s", process, *folder == '/' ? "root" : "cwd", folder);
+    snprintf(path, sizeof(path), "/proc/%d/%s/%s", process, *folder == '/' ? "root" : "cwd",
+             folder);
     return opendir(path);
 }
 
 static long id_in_own_namespace(pid_t process)
 {
     char ids[PATH_MAX];
-    const char *last = proc_find(process, "status", '\n', "NSpid:", ids) ? strrchr(ids, '\t') : NULL;
+    const char *last =
+        proc_find(process, "status", '\n', "NSpid:", ids) ? strrchr(ids, '\t') : NULL;
     return last ? strtol(last, NULL, 10) : process;
 }
 

@@ -6,7 +6,9 @@
 #include "jit/base/error.h"
 #include "jit/base/writer.h"
 
-enum { IPC_PATIENCE_SECONDS = 60 };
+enum {
+    IPC_PATIENCE_SECONDS = 60
+};
 
 // The command set is the low byte.
 enum ipc_command {

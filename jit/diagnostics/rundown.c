@@ -44,7 +44,8 @@ static struct bytes read_event(struct reader *block, struct event *event)
     uint8_t fields = reader_u8(block);
     if (fields & HAS_METADATA_ID)
         event->metadata_id = reader_uleb(block);
-    int numbers = 1 + (fields & HAS_SEQUENCE ? 3 : 0) + !!(fields & HAS_THREAD) + !!(fields & HAS_STACK);
+    int numbers =
+        1 + (fields & HAS_SEQUENCE ? 3 : 0) + !!(fields & HAS_THREAD) + !!(fields & HAS_STACK);
     while (numbers-- > 0)
         reader_uleb(block);
     reader_bytes(block, fields & HAS_ACTIVITY ? GUID_SIZE : 0);

@@ -141,13 +141,17 @@ uint32_t ready_function_at(const struct pe_image *image, uint32_t rva)
     return row ? (uint32_t)((row - table.data) / FUNCTION_ROW_SIZE) : NO_FUNCTION;
 }
 
-// A row is the RVA of a method and that of its clauses, which end where those of the next row start.
+// A row is the RVA of a method and that of its clauses, which end where those of the next row
+// start.
 struct bytes ready_clauses(const struct pe_image *image, uint32_t rva)
 {
-    enum { ROW_SIZE = 2 * sizeof(uint32_t) };
+    enum {
+        ROW_SIZE = 2 * sizeof(uint32_t)
+    };
     struct bytes table = ready_section(image, READY_EXCEPTION_INFO);
     const uint8_t *row =
-        table.size ? bsearch(&rva, table.data, table.size / ROW_SIZE, ROW_SIZE, compare_function) : NULL;
+        table.size ? bsearch(&rva, table.data, table.size / ROW_SIZE, ROW_SIZE, compare_function)
+                   : NULL;
     if (!row)
         return (struct bytes){0};
     struct reader rows = reader_at(table, (size_t)(row - table.data) + sizeof(uint32_t));

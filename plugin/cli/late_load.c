@@ -105,7 +105,8 @@ static struct error *check_process(const char *text, pid_t *process)
     if (kill(*process, 0) != 0 && errno == ESRCH)
         return error_create("there is no process %d", *process);
     char value[PATH_MAX];
-    long tracer = proc_find(*process, "status", '\n', "TracerPid:", value) ? strtol(value, NULL, 10) : 0;
+    long tracer =
+        proc_find(*process, "status", '\n', "TracerPid:", value) ? strtol(value, NULL, 10) : 0;
     return tracer ? error_create("process %d already has a debugger: process %ld", *process, tracer)
                   : NULL;
 }
