@@ -163,6 +163,7 @@ static struct error *record(pid_t process, bool is_child, long rate, struct prof
         error = error_create("nothing was sampled: no .NET runtime with the library ran in process "
                              "%d (the processes that it starts are not sampled)",
                              process);
+    error = error ?: recorder_flush(recorder);
     recorder_destroy(recorder);
     return error;
 }

@@ -24,6 +24,13 @@ static void lock_and_collect(void)
         state.failure = recorder_collect(state.recorder);
 }
 
+static void lock_and_update(void)
+{
+    lock_and_collect();
+    if (state.recorder && !state.failure)
+        state.failure = recorder_flush(state.recorder);
+}
+
 static void *collect_until_stopped(void *unused)
 {
     while (!state.should_stop) {
@@ -40,6 +47,8 @@ static void stop(void)
         return;
     state.should_stop = true;
     pthread_join(state.thread, NULL);
+    lock_and_update();
+    pthread_mutex_unlock(&state.lock);
     recorder_destroy(state.recorder);
     state.recorder = NULL;
 }
@@ -101,7 +110,7 @@ BINDING(profile_report)
     const char *form;
     unsigned rows;
     TRY(call_parse(call, "sI", &form, &rows));
-    lock_and_collect();
+    lock_and_update();
     struct error *error = write_report(call, form, rows);
     pthread_mutex_unlock(&state.lock);
     return error;
@@ -114,7 +123,7 @@ BINDING(profile_shares)
     unsigned long long start;
     unsigned long long size;
     TRY(call_parse(call, "iKK", &process, &start, &size));
-    lock_and_collect();
+    lock_and_update();
     const struct map *instructions = &state.profile.instructions;
     json_begin_array(&call->result, NULL);
     for (size_t index = 0; process == state.process && index < instructions->capacity; index++) {

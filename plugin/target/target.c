@@ -200,6 +200,14 @@ struct error *target_refresh(struct target *target)
     return error;
 }
 
+bool target_has_lost_code(const struct target *target)
+{
+    uint64_t withdrawn;
+    uint64_t address = target->address + offsetof(struct store_header, counts.withdrawn);
+    return target->memory.read(target->memory.context, address, &withdrawn, sizeof(withdrawn)) &&
+           withdrawn != target->status.counts.withdrawn;
+}
+
 const struct target_status *target_status(const struct target *target)
 {
     return &target->status;

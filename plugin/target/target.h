@@ -26,6 +26,9 @@ void target_destroy(struct target *target);
 // Reads what changed since the last call. Damage is not an error: see `target_status.damage`.
 struct error *target_refresh(struct target *target);
 
+// Whether the next refresh will find that records were withdrawn. For a process that runs on.
+bool target_has_lost_code(const struct target *target);
+
 struct target_status {
     const char *runtime;
     const char *runtime_version;

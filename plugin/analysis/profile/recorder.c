@@ -12,7 +12,7 @@
 
 #include "jit/agent/sample_ring.h"
 #include "jit/base/memory.h"
-#include "plugin/analysis/unwind/unwinder.h"
+#include "plugin/analysis/profile/backlog.h"
 #include "plugin/inference/inference.h"
 #include "plugin/target/process.h"
 
@@ -21,7 +21,7 @@ enum {
     EAGER_PAUSE = NANOSECONDS_PER_SECOND / 1000, // while a program starts
     EAGER_ATTEMPTS = 1000,
     COLLECTING_PAUSE = NANOSECONDS_PER_SECOND / 50,
-    FRAME_LIMIT = SAMPLE_STACK_LIMIT / (2 * STACK_SLOT_SIZE),
+    BACKLOG_FRAME_LIMIT = 1 << 19,
 };
 
 struct recorder {
@@ -34,10 +34,7 @@ struct recorder {
     struct target *target;
     struct unwinder *unwinder;
     struct inference *inference;
-    struct stack_builder *builder;
-    struct arena scratch;
-    const struct sample *sample;
-    uint64_t sample_size;
+    struct backlog backlog;
 };
 
 struct error *recorder_create(pid_t process, long samples_per_second, struct profile *profile,
@@ -77,12 +74,11 @@ void recorder_destroy(struct recorder *recorder)
     }
     if (recorder->descriptor >= 0)
         close(recorder->descriptor);
-    stack_builder_destroy(recorder->builder);
     inference_destroy(recorder->inference);
     unwinder_destroy(recorder->unwinder);
     if (recorder->target)
         target_destroy(recorder->target);
-    arena_deinit(&recorder->scratch);
+    backlog_deinit(&recorder->backlog);
     memory_free(recorder);
 }
 
@@ -146,61 +142,41 @@ struct error *recorder_connect(struct recorder *recorder)
                : error_create("process %d was not started with `jitlens exec`", recorder->process);
 }
 
-static const char *spell_name(struct arena *arena, struct code_name name)
+struct error *recorder_flush(struct recorder *recorder)
 {
-    return name.function ?: name.library ? arena_format(arena, "(%s)", name.library) : "(unknown)";
-}
-
-static struct error *add_sample(void *context)
-{
-    struct recorder *recorder = context;
-    struct arena *arena = &recorder->scratch;
-    const struct sample *sample = recorder->sample;
-    struct machine_frame frame = {.is_interrupted = true};
-    memcpy(frame.registers, sample->registers, sizeof(frame.registers));
-    size_t stack_size = sample->stack_size;
-    struct stack_copy stack = {
-        frame.registers[DWARF_RSP] - RED_ZONE_SIZE,
-        {sample->stack, stack_size <= recorder->sample_size - sizeof(*sample) ? stack_size : 0}};
-
-    ARRAY(struct physical_frame) physical = {0};
-    ARRAY(const char *) names = {0};
-    enum unwind_result result = UNWIND_CALLER;
-    while (result == UNWIND_CALLER && physical.count < FRAME_LIMIT) {
-        *ARRAY_PUSH(arena, &physical) = (struct physical_frame){
-            frame.registers[DWARF_RIP], frame.is_interrupted, frame.registers[DWARF_RBP]};
-        struct code_name name;
-        result = unwinder_step(recorder->unwinder, &stack, &frame, &name);
-        *ARRAY_PUSH(arena, &names) = spell_name(arena, name);
-    }
-    if (result != UNWIND_THREAD_START) {
-        *ARRAY_PUSH(arena, &physical) = (struct physical_frame){0};
-        *ARRAY_PUSH(arena, &names) = "[cut short]";
-    }
-
-    struct profile_sample logical = {.native_names = names.items,
-                                     .pc = physical.items[0].pc,
-                                     .periods = sample->periods,
-                                     .is_complete = result == UNWIND_THREAD_START};
-    TRY(logical_stack_build(recorder->builder, arena, physical.items, physical.count,
-                            &logical.stack));
-    return profile_add(recorder->profile, &logical);
+    return backlog_flush(&recorder->backlog, recorder->target, recorder->inference,
+                         recorder->profile);
 }
 
 static struct error *catch_up_with_process(struct recorder *recorder)
 {
-    const struct target_status *status = target_status(recorder->target);
-    uint64_t generation = status->generation;
+    if (recorder->backlog.frame_count > BACKLOG_FRAME_LIMIT ||
+        (recorder->backlog.has_collectible_code && target_has_lost_code(recorder->target)))
+        TRY(recorder_flush(recorder));
     // Fails once the process has crashed; what is known by then serves for its last samples.
     error_destroy(target_refresh(recorder->target));
-    if (status->damage) // or it changed while we read it
+    if (target_status(recorder->target)->damage) // or it changed while we read it
         error_destroy(target_refresh(recorder->target));
     unwinder_refresh(recorder->unwinder);
-    if (recorder->builder && status->generation == generation)
-        return NULL;
-    stack_builder_destroy(recorder->builder);
-    recorder->builder = NULL;
-    return stack_builder_create(recorder->target, recorder->inference, &recorder->builder);
+    return NULL;
+}
+
+static struct error *take_sample(struct recorder *recorder, const struct sample *sample)
+{
+    uint64_t size = sample->size;
+    size_t stack_size = sample->stack_size;
+    if (size - sizeof(*sample) > SAMPLE_STACK_LIMIT || stack_size > size - sizeof(*sample) ||
+        size % STACK_SLOT_SIZE != 0)
+        return error_create("the program has overwritten the buffer of samples");
+    struct raw_sample raw = {
+        .frame.is_interrupted = true,
+        .stack = {sample->registers[DWARF_RSP] - RED_ZONE_SIZE, {sample->stack, stack_size}},
+        .periods = sample->periods,
+    };
+    memcpy(raw.frame.registers, sample->registers, sizeof(raw.frame.registers));
+    TRY(backlog_add(&recorder->backlog, recorder->target, recorder->unwinder, &raw));
+    recorder->ring->tail = recorder->tail += size;
+    return NULL;
 }
 
 struct error *recorder_collect(struct recorder *recorder)
@@ -214,17 +190,7 @@ struct error *recorder_collect(struct recorder *recorder)
     uint64_t head = ring->head;
     if (recorder->tail < head)
         TRY(catch_up_with_process(recorder));
-    while (recorder->tail < head) {
-        recorder->sample = sample_ring_at(ring, recorder->tail);
-        if (recorder->sample->seal != ~recorder->tail)
-            break;
-        recorder->sample_size = recorder->sample->size;
-        if (recorder->sample_size - sizeof(struct sample) > SAMPLE_STACK_LIMIT ||
-            recorder->sample_size % STACK_SLOT_SIZE != 0)
-            return error_create("the program has overwritten the buffer of samples");
-        arena_reset(&recorder->scratch);
-        TRY(arena_guard(&recorder->scratch, add_sample, recorder));
-        ring->tail = recorder->tail += recorder->sample_size;
-    }
+    while (recorder->tail < head && sample_ring_at(ring, recorder->tail)->seal == ~recorder->tail)
+        TRY(take_sample(recorder, sample_ring_at(ring, recorder->tail)));
     return NULL;
 }

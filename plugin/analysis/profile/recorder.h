@@ -26,4 +26,7 @@ struct error *recorder_connect(struct recorder *recorder);
 struct error *recorder_collect(struct recorder *recorder);
 void recorder_pause(const struct recorder *recorder);
 
+// Brings the profile up to date with what has been collected. Needs no living process.
+struct error *recorder_flush(struct recorder *recorder);
+
 bool recorder_has_started(const struct recorder *recorder);

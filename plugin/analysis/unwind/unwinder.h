@@ -21,7 +21,7 @@ struct stack_copy {
     uint64_t thread_pointer; // see `stub_unwind`
 };
 
-// For code that has no record. The strings live until `unwinder_refresh`.
+// For code that has no record. The strings live as long as the unwinder.
 struct code_name {
     const char *function; // may be NULL
     const char *library;  // its file's name; NULL for a stub
