@@ -1,7 +1,7 @@
 """Checks logical stacks on real code: the C# and F# compilers, optimized against unoptimized.
 
 Both runs stop at the same methods. A stop of the optimized run is right if the unoptimized run has
-a stop left with the very same frames.
+a stop left with the very same frames. The whole stacks are left in build/real-code-*.json.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from support import workloads
+from support import toolchain, workloads
 from support.lens import Lens
 
 # Methods from every phase, too large to be inlined, so that both runs stop equally often.
@@ -79,7 +79,7 @@ def describe(frame):
 
 
 def faults(stop):
-    """The places where the two stacks part, with a frame of context; or else those in doubt."""
+    """The places where the two stacks part, with a frame of context, and the other doubts."""
     truth, ours = stop["unoptimized"], stop["optimized"]
     matcher = difflib.SequenceMatcher(None, names(truth), names(ours), autojunk=False)
     found = [
@@ -99,14 +99,14 @@ def faults(stop):
     doubts = [
         f"      {describe(callee)}\n    ? {describe(frame)}"
         for callee, frame in zip(ours, ours[1:], strict=False)
-        if frame["certainty"] == "ambiguous"
+        if frame["certainty"] == "ambiguous" and not any(describe(frame) in text for text in found)
     ]
-    return found or doubts or ["\n".join(f"      {describe(frame)}" for frame in ours[:6])]
+    return found + doubts or ["\n".join(f"      {describe(frame)}" for frame in ours[:6])]
 
 
 def check(name, lens, options):
     command, locations = WORKLOADS[name]
-    report = lens.folder / "report.json"
+    report = toolchain.BUILD / f"real-code-{name}.json"
     lens.jitlens(
         *("compare", "--json", "-o", report, "--timeout=3000"),
         *(["--mode=default", "--framework"] if options.precompiled else []),
@@ -131,7 +131,7 @@ def check(name, lens, options):
         ranked = [(fault, count) for (of, fault), count in causes.most_common() if of == kind]
         for fault, count in ranked[: options.show]:
             print(f"{name}: {kind}, {count} stops ('-' unoptimized, '+' rebuilt):\n{fault}")
-    print(*result["notes"], sep="\n")
+    print(*(note for note in result["notes"] if not note.startswith("Only the first")), sep="\n")
     stacks = sum(bool(stop["optimized"]) for stop in result["stops"])
     print(f"{name}: {totals.total()} stops, {stacks} stacks")
     for kind, count in totals.most_common():
