@@ -36,7 +36,7 @@ def add_sample(
     samples: Samples,
     location: str,
     visible_depth: int,
-    frames: list[tuple[int, bool, int, int]],
+    frames: list[tuple[int, bool, int, int, int]],
     /,
 ) -> None: ...
 def compare_samples(
@@ -84,7 +84,7 @@ def find_methods(target: Target, pattern: str, /) -> list[Method]: ...
 # stack.c
 
 def logical_stack(
-    target: Target, physical: list[tuple[int, bool, int, int]], /
+    target: Target, physical: list[tuple[int, bool, int, int, int]], /
 ) -> list[tuple[int, bool, Frame]]:
     """From each `struct physical_frame` to (physical_index, is_inferred, frame)."""
 

@@ -19,6 +19,8 @@ _MARKERS = {
 }
 _VIRTUAL = (gdb.INLINE_FRAME, gdb.TAILCALL_FRAME)
 
+_SIGNAL_CONTEXT_SIZE = 304  # of the kernel's ucontext, which its siginfo follows
+
 # Frames past a limit in which to find the method that a catch block belongs to.
 _LOOK_AHEAD = 200
 _LOWEST_MAPPING = 0x10000
@@ -89,15 +91,32 @@ def _native_frame(level: gdb.Frame, template: Frame) -> Frame:
     return frame
 
 
-def describe(physical: list[PhysicalFrame]) -> list[tuple[int, bool, int, int]]:
+def _signal_at(physical: list[PhysicalFrame], index: int) -> int:
+    """The signal that interrupted a frame, or zero."""
+    try:
+        if index == 0:
+            return int(gdb.convenience_variable("_siginfo")["si_signo"])
+        handler_return = physical[index - 1].levels[-1]
+        if handler_return.type() != gdb.SIGTRAMP_FRAME:
+            return 0
+        information = int(handler_return.read_register("rsp")) + _SIGNAL_CONTEXT_SIZE
+        return int.from_bytes(session.memory().read(information, 4) or b"", "little")
+    except gdb.error:
+        return 0
+
+
+def describe(physical: list[PhysicalFrame]) -> list[tuple[int, bool, int, int, int]]:
     """The frames as C takes them: each a `struct physical_frame`."""
-    described = [
-        (levels[-1].pc(), is_interrupted, _frame_pointer(levels[-1]), 0)
-        for levels, is_interrupted in physical
+    return [
+        (
+            levels[-1].pc(),
+            is_interrupted,
+            _frame_pointer(levels[-1]),
+            last_stop.entered_depth(len(levels)) if is_interrupted and index == 0 else 0,
+            _signal_at(physical, index) if is_interrupted else 0,
+        )
+        for index, (levels, is_interrupted) in enumerate(physical)
     ]
-    if described and described[0][1]:
-        described[0] = (*described[0][:3], last_stop.entered_depth(len(physical[0].levels)))
-    return described
 
 
 def resolve(physical: list[PhysicalFrame]) -> Iterator[tuple[PhysicalFrame, list[Frame]]]:

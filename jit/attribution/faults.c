@@ -189,6 +189,49 @@ static void match_helper(struct matching *matching, struct order *order, struct 
     event->is_approximate |= !event->marks.count;
 }
 
+struct bound {
+    enum direction direction;
+    uint32_t step;
+};
+
+static unsigned beyond_score(const struct matching *matching, const void *subject, uint32_t step)
+{
+    const struct bound *bound = subject;
+    if (matching_step(matching, step)->traits & STEP_DIVIDES)
+        return 1;
+    return bound->direction == FORWARD ? step > bound->step : step < bound->step;
+}
+
+static bool is_null_check(const struct event *event)
+{
+    return (event->kind == EVENT_ACCESS || event->kind == EVENT_DIVIDE) && event->can_fault &&
+           event->candidates.count && !event->is_approximate;
+}
+
+// The JIT keeps exceptions in order, so within a block and a statement, each pointer's first use
+// comes after that of the pointer before.
+static void narrow_by_neighbours(struct matching *matching, enum direction direction)
+{
+    uint32_t count = matching->code.events.count;
+    const struct event *previous = NULL;
+    for (uint32_t index = 0; index < count; index++) {
+        struct event *event =
+            &matching->code.events.items[direction == FORWARD ? index : count - 1 - index];
+        if (!is_null_check(event))
+            continue;
+        if (previous && previous->block == event->block && event->candidates.count > 1 &&
+            previous->marks.steps[0] == event->marks.steps[0]) {
+            struct bound bound = {direction, previous->candidates.items[0]};
+            for (uint32_t at = 1; at < previous->candidates.count; at++) {
+                if ((previous->candidates.items[at] < bound.step) == (direction == FORWARD))
+                    bound.step = previous->candidates.items[at];
+            }
+            matching_keep_best(matching, &event->candidates, beyond_score, &bound);
+        }
+        previous = event;
+    }
+}
+
 void faults_match(struct matching *matching, struct order *order)
 {
     for (uint32_t number = 0; number < matching->code.events.count; number++) {
@@ -202,4 +245,6 @@ void faults_match(struct matching *matching, struct order *order)
         else if (event->kind == EVENT_HELPER)
             match_helper(matching, order, event);
     }
+    narrow_by_neighbours(matching, FORWARD);
+    narrow_by_neighbours(matching, BACKWARD);
 }

@@ -27,6 +27,7 @@ static bool same_reading(const struct record *record, const struct reading *firs
                          const struct reading *second)
 {
     return first->dispatch == second->dispatch && first->callee == second->callee &&
+           first->is_division == second->is_division &&
            same_frames(record, first->place, second->place);
 }
 

@@ -127,8 +127,11 @@ static bool add_event(struct writer_state *state, const struct event *event, uin
     }
     for (uint32_t index = 0; index < event->candidates.count; index++) {
         uint32_t step = event->candidates.items[index];
-        span_list_read(state->list, reading_of(event, matching_step(state->matching, step)->fact,
-                                               place_of_step(state, step)));
+        struct reading reading = reading_of(event, matching_step(state->matching, step)->fact,
+                                            place_of_step(state, step));
+        reading.is_division =
+            matching_step(state->matching, step)->traits & STEP_DIVIDES && kind == SPAN_FAULT;
+        span_list_read(state->list, reading);
     }
     struct place shown = span_list_shared_place(state->list);
     // A statement that the JIT folded into another still needs an address to stop at.

@@ -107,6 +107,22 @@ static void add_stops(struct replay *replay, const struct trace_import *import,
     }
 }
 
+static void add_taken_addresses(struct replay *replay, const struct trace_import *import)
+{
+    const struct trace_token *tokens = import->tokens.items;
+    for (uint32_t index = 0; index < import->tokens.count; index++) {
+        if (!tokens[index].takes_address)
+            continue;
+        const struct method *next = index + 1 < import->tokens.count
+                                        ? naming_find(replay->naming, tokens[index + 1].callee)
+                                        : NULL;
+        bool makes_delegate =
+            next && next->flags & METHOD_NATIVE && strcmp(next->name, ".ctor") == 0;
+        *ARRAY_PUSH(replay->arena, &replay->history->pointed_to) = (struct taken_address){
+            naming_find(replay->naming, tokens[index].callee), makes_delegate ? next : NULL};
+    }
+}
+
 static void add_node(struct replay *replay, struct trace_import *import, struct place call_site,
                      const struct stop *origin)
 {
@@ -135,11 +151,7 @@ static void add_node(struct replay *replay, struct trace_import *import, struct 
                 replay->naming, history, verdict,
                 inline_history_place(history, node, offset_of_verdict(import, verdict)));
     }
-    for (uint32_t index = 0; index < import->tokens.count; index++) {
-        if (import->tokens.items[index].takes_address)
-            *ARRAY_PUSH(replay->arena, &history->pointed_to) =
-                naming_find(replay->naming, import->tokens.items[index].callee);
-    }
+    add_taken_addresses(replay, import);
     add_stops(replay, import, facts, node);
 }
 

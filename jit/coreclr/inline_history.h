@@ -8,7 +8,7 @@ struct inline_history {
     ARRAY(struct inline_node) nodes;
     ARRAY(struct node_evidence) evidence; // one for each node
     ARRAY(struct decision) decisions;
-    ARRAY(const struct method *) pointed_to;
+    ARRAY(struct taken_address) pointed_to;
 };
 
 // Leaves out the tail calls that the JIT decided after inlining: see tail_decisions.h.

@@ -2,6 +2,7 @@
 
 // ECMA-335, II.23.1.10 and II.23.1.11
 enum {
+    ATTRIBUTE_STATIC = 0x0010,
     ATTRIBUTE_VIRTUAL = 0x0040,
     ATTRIBUTE_PINVOKE = 0x2000,
     IMPL_CODE_TYPE_MASK = 0x0003,
@@ -58,6 +59,8 @@ uint32_t method_flags_from_metadata(const char *name, uint32_t flags, uint32_t i
         result |= METHOD_NO_INLINING;
     if (impl_flags & IMPL_AGGRESSIVE_INLINING)
         result |= METHOD_AGGRESSIVE_INLINING;
+    if (flags & ATTRIBUTE_STATIC)
+        result |= METHOD_STATIC;
     if (flags & ATTRIBUTE_VIRTUAL)
         result |= METHOD_VIRTUAL;
     if ((flags & ATTRIBUTE_PINVOKE) || (impl_flags & IMPL_INTERNAL_CALL))

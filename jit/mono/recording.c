@@ -124,13 +124,13 @@ static void state_facts(struct recording *recording)
 {
     uint32_t count = recording->sites.count;
     struct token_fact *facts = ARENA_NEW(recording->arena, struct token_fact, count);
-    const struct method **pointed_to = ARENA_NEW(recording->arena, const struct method *, count);
+    struct taken_address *pointed_to = ARENA_NEW(recording->arena, struct taken_address, count);
     recording->record.pointed_to = pointed_to;
     for (uint32_t index = 0; index < count; index++) {
         const struct site *site = &recording->sites.items[index];
         const struct method *callee = site->callee ? &site->callee->method : NULL;
         if (site->dispatch == DISPATCH_NONE) {
-            pointed_to[recording->record.pointed_to_count++] = callee;
+            pointed_to[recording->record.pointed_to_count++].method = callee;
             continue;
         }
         struct node_evidence *node = &recording->evidence[site->node];

@@ -105,7 +105,9 @@ static void get_readings(struct decoding *decoding, struct span *span, bool is_a
     span->readings = readings;
     for (uint32_t index = 0; index < span->reading_count; index++) {
         readings[index].place = is_as_shown ? span->shown : get_place(decoding);
-        readings[index].dispatch = reader_u8(&decoding->in);
+        uint8_t bits = reader_u8(&decoding->in);
+        readings[index].dispatch = bits & READING_DISPATCH_MASK;
+        readings[index].is_division = bits & READING_IS_DIVISION;
         readings[index].callee = get_method(decoding);
     }
 }
@@ -164,12 +166,13 @@ static void get_pointed_to(struct decoding *decoding)
 {
     struct record *record = decoding->record;
     record->pointed_to_count = reader_count(&decoding->in);
-    const struct method **methods =
-        ARENA_NEW(decoding->arena, const struct method *, record->pointed_to_count);
-    record->pointed_to = methods;
+    struct taken_address *addresses =
+        ARENA_NEW(decoding->arena, struct taken_address, record->pointed_to_count);
+    record->pointed_to = addresses;
     for (uint32_t index = 0; index < record->pointed_to_count; index++) {
-        methods[index] = get_method(decoding);
-        decoding->in.failed |= !methods[index];
+        addresses[index].method = get_method(decoding);
+        addresses[index].delegate_constructor = get_method(decoding);
+        decoding->in.failed |= !addresses[index].method;
     }
 }
 

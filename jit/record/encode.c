@@ -148,7 +148,7 @@ static void put_span(struct encoding *encoding, const struct span *span, uint32_
         const struct reading *reading = &span->readings[index];
         if (!is_as_shown)
             put_place(encoding, &reading->place);
-        writer_u8(out, reading->dispatch);
+        writer_u8(out, reading->dispatch | (reading->is_division ? READING_IS_DIVISION : 0));
         put_method(encoding, reading->callee);
     }
 }
@@ -219,8 +219,10 @@ static void put_body(struct encoding *encoding)
     for (uint32_t index = 0; index < record->region_count; index++)
         put_region(out, &record->regions[index]);
     writer_uleb(out, record->pointed_to_count);
-    for (uint32_t index = 0; index < record->pointed_to_count; index++)
-        put_method(encoding, record->pointed_to[index]);
+    for (uint32_t index = 0; index < record->pointed_to_count; index++) {
+        put_method(encoding, record->pointed_to[index].method);
+        put_method(encoding, record->pointed_to[index].delegate_constructor);
+    }
     variables_encode(out, encoding->strings, &record->variables);
 }
 

@@ -39,6 +39,11 @@ enum span_bit {
     SPAN_READS_AS_SHOWN = 1 << 6, // one reading, whose place is left out
 };
 
+enum reading_bit {
+    READING_DISPATCH_MASK = 0x0f,
+    READING_IS_DIVISION = 1 << 4,
+};
+
 enum decision_bit {
     DECISION_OUTCOME_MASK = 0x0f,
     DECISION_REASON_IS_DERIVED = 1 << 4,

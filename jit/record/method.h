@@ -31,6 +31,7 @@ enum method_flag {
     METHOD_STUB = 1 << 4,            // the runtime's own glue, such as an IL stub or a trampoline
     METHOD_NATIVE = 1 << 5,          // a P/Invoke, or implemented inside the runtime
     METHOD_DELEGATE_INVOKE = 1 << 6, // the Invoke method of a delegate type
+    METHOD_STATIC = 1 << 7,
 };
 
 // Strings are UTF-8 and never NULL.

@@ -49,6 +49,7 @@ struct reading {
     struct place place;
     enum dispatch dispatch;
     const struct method *callee; // for an indirect call, the delegate's Invoke or NULL
+    bool is_division;            // of a fault: the trap is a division's, not a memory access's
 };
 
 enum span_kind {
@@ -116,6 +117,12 @@ struct code_region {
     uint32_t rule_count;
 };
 
+// Some code takes the address of a method, as for a delegate.
+struct taken_address {
+    const struct method *method;
+    const struct method *delegate_constructor; // that the address goes to; NULL for any other use
+};
+
 struct record {
     uint64_t code_start;
     uint32_t code_size;
@@ -130,7 +137,7 @@ struct record {
     uint32_t decision_count;
     const struct code_region *regions; // by offset
     uint32_t region_count;
-    const struct method *const *pointed_to; // this code takes their addresses, as for a delegate
+    const struct taken_address *pointed_to;
     uint32_t pointed_to_count;
     struct variables variables;
 };

@@ -86,8 +86,7 @@ static struct alternatives paths_from(struct tail_graph *graph, struct call_targ
         .jump_reach = is_lenient && !is_indirect ? REACHES_ANYTHING : REACHES_POINTED_TO,
     };
     struct alternatives paths = tail_paths_find(graph, &query);
-    if (is_indirect && paths.chains.count)
-        alternatives_add(graph->arena, &paths, straight);
+
     if (!paths.chains.count && site.dispatch == DISPATCH_DIRECT &&
         tail_graph_is_opaque(graph, site.callee))
         return unexplained(graph->arena, site, callee);
@@ -120,6 +119,19 @@ static const struct span unknown_span = {
     .reading_count = 1,
 };
 
+// A division by a field can trap in two ways, and the signal tells which it did.
+static bool fits_trap(const struct span *span, const struct reading *reading, enum trap trap)
+{
+    bool wants_division = trap == TRAP_DIVISION;
+    if (span->kind != SPAN_FAULT || trap == TRAP_NONE || reading->is_division == wants_division)
+        return true;
+    for (uint32_t index = 0; index < span->reading_count; index++) {
+        if (span->readings[index].is_division == wants_division)
+            return false;
+    }
+    return true;
+}
+
 struct frame_chain call_resolve(struct tail_graph *graph, struct caller caller,
                                 struct callee callee)
 {
@@ -137,6 +149,8 @@ struct frame_chain call_resolve(struct tail_graph *graph, struct caller caller,
          explanation++) {
         for (uint32_t index = 0; index < span->reading_count; index++) {
             const struct reading *reading = &span->readings[index];
+            if (!fits_trap(span, reading, caller.trap))
+                continue;
             struct frame_chain own = frame_chain_at(arena, caller.record, reading->place);
             if (callee.kind == CALLEE_NONE) {
                 alternatives_add(arena, &whole, own);

@@ -20,6 +20,7 @@ struct callee {
 struct caller {
     const struct record *record;
     const struct span *span;
+    enum trap trap;
 };
 
 // The frames that left by tail calls, then the caller's own. `graph` is needed only when there is a

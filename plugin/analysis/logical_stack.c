@@ -95,6 +95,7 @@ static struct error *build_graph(struct stack_builder *builder)
     TRY(target_codes(builder->target, &codes));
     for (uint32_t index = 0; index < codes.count; index++) {
         const struct code *code = codes.items[index];
+        tail_graph_note_code(&builder->graph, code->root, code->tier);
         if (code->tier == TIER_PRECOMPILED)
             add_precompiled(builder, code);
         if (!code->has_call_links)
@@ -119,7 +120,7 @@ static struct located_frame locate(struct stack_builder *builder, struct physica
     record = inference_complete(builder->inference, recorded);
     frame.is_inferred = record != recorded;
     uint32_t offset = (uint32_t)(frame.address - record->code_start);
-    frame.code = (struct caller){record, record_span_at(record, offset)};
+    frame.code = (struct caller){record, record_span_at(record, offset), physical.trap};
     for (uint32_t index = 1; index < record->region_count; index++) {
         if (offset - record->regions[index].offset < record->regions[index].size)
             frame.funclet = &record->regions[index];
@@ -181,7 +182,7 @@ static const struct resolution *resolve(struct stack_builder *builder,
     struct map_entry *entry = map_insert(&builder->resolutions, key | (key == 0));
     for (const struct resolution *known = entry->pointer; known; known = known->next) {
         if (known->caller.record == frame->code.record && known->callee.kind == callee.kind &&
-            known->callee.record == callee.record &&
+            known->callee.record == callee.record && known->caller.trap == frame->code.trap &&
             known->callee.is_behind_stub == callee.is_behind_stub)
             return known;
     }

@@ -9,6 +9,13 @@
 struct inference;
 struct target;
 
+// What the hardware did at an interrupted instruction.
+enum trap {
+    TRAP_NONE, // or unknown
+    TRAP_ACCESS,
+    TRAP_DIVISION,
+};
+
 struct physical_frame {
     uint64_t pc;
     bool is_interrupted; // `pc` is the instruction that was about to run, not a return address
@@ -17,6 +24,7 @@ struct physical_frame {
     // If not zero, how many inline levels have been entered: a debugger that stops before the first
     // instruction of an inlined method shows the call first.
     uint32_t entered_depth;
+    enum trap trap;
 };
 
 enum frame_kind {

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #define TOKEN_BITS 32
+#define ANY_DELEGATE_TYPE 2
 #define UNDEFINED_METHOD_BIT (UINT64_C(1) << 63)
 
 // Equal for two methods just when `method_same_definition` holds.
@@ -24,7 +25,7 @@ uint64_t method_name_key(const struct method *method)
 void tail_graph_init(struct tail_graph *graph, struct arena *arena)
 {
     struct map empty = {.arena = arena};
-    *graph = (struct tail_graph){arena, empty, empty, empty, empty};
+    *graph = (struct tail_graph){arena, empty, empty, empty, empty, empty};
 }
 
 static void add_edge(struct tail_graph *graph, struct tail_edge description)
@@ -101,6 +102,30 @@ static void add_decision(struct tail_graph *graph, const struct record *record,
                     });
 }
 
+// A delegate converts only to other instances of its own generic type.
+static uint64_t type_key(const struct method *member)
+{
+    return XXH3_64bits(member->type, strlen(member->type)) | 1;
+}
+
+static void add_pointer(struct tail_graph *graph, uint64_t method_key, uint64_t delegate_type)
+{
+    struct map_entry *entry = map_insert(&graph->pointed_to, method_key);
+    entry->value =
+        !entry->value || entry->value == delegate_type ? delegate_type : ANY_DELEGATE_TYPE;
+}
+
+static void add_taken_address(struct tail_graph *graph, const struct taken_address *address)
+{
+    const struct method *constructor = address->delegate_constructor;
+    uint64_t type = constructor ? type_key(constructor) : ANY_DELEGATE_TYPE;
+    add_pointer(graph, definition_key(address->method), type);
+    if (address->method->flags & METHOD_VIRTUAL)
+        add_pointer(graph, method_name_key(address->method), type);
+    if (address->method->flags & METHOD_DELEGATE_INVOKE)
+        map_insert(&graph->wrapping_types, type);
+}
+
 void tail_graph_add(struct tail_graph *graph, const struct record *record)
 {
     for (uint32_t index = 0; index < record->span_count; index++) {
@@ -109,12 +134,8 @@ void tail_graph_add(struct tail_graph *graph, const struct record *record)
     }
     for (uint32_t index = 0; index < record->decision_count; index++)
         add_decision(graph, record, &record->decisions[index]);
-    for (uint32_t index = 0; index < record->pointed_to_count; index++) {
-        const struct method *method = record->pointed_to[index];
-        map_insert(&graph->pointed_to, definition_key(method));
-        if (method->flags & METHOD_VIRTUAL)
-            map_insert(&graph->pointed_to, method_name_key(method));
-    }
+    for (uint32_t index = 0; index < record->pointed_to_count; index++)
+        add_taken_address(graph, &record->pointed_to[index]);
 }
 
 void tail_graph_add_opaque(struct tail_graph *graph, const struct method *method)
@@ -134,11 +155,40 @@ bool tail_graph_is_opaque(const struct tail_graph *graph, const struct method *m
 }
 
 // A lambda or a dynamic method has no other use, wherever its delegate was made.
-bool tail_graph_is_pointed_to(const struct tail_graph *graph, const struct method *method)
+static bool has_pointer(const struct tail_graph *graph, uint64_t method_key,
+                        const struct method *invoke)
 {
-    if (method->flags & METHOD_DYNAMIC || strstr(method->name, ">b__"))
-        return true;
-    return map_find(&graph->pointed_to, definition_key(method)) ||
-           (method->flags & METHOD_VIRTUAL &&
-            map_find(&graph->pointed_to, method_name_key(method)));
+    const struct map_entry *entry = map_find(&graph->pointed_to, method_key);
+    if (!entry || !invoke || entry->value == ANY_DELEGATE_TYPE)
+        return entry;
+    uint64_t type = type_key(invoke);
+    return entry->value == type || map_find(&graph->wrapping_types, type) ||
+           map_find(&graph->wrapping_types, ANY_DELEGATE_TYPE);
+}
+
+bool tail_graph_is_pointed_to(const struct tail_graph *graph, const struct method *method,
+                              const struct method *invoke)
+{
+    return has_pointer(graph, definition_key(method), invoke) ||
+           (method->flags & METHOD_VIRTUAL && has_pointer(graph, method_name_key(method), invoke));
+}
+
+void tail_graph_note_code(struct tail_graph *graph, const struct method *root, enum tier tier)
+{
+    static const char binder[] = "CreateDelegate";
+    if (!root->module)
+        return;
+    // The delegate of a dynamic method can lead to nothing else.
+    graph->has_unrecorded_pointers |= root->module->is_framework
+                                          ? strncmp(root->name, binder, strlen(binder)) == 0 &&
+                                                !strstr(root->name, "NoSecurityCheck") &&
+                                                !strstr(root->name, "DynamicMethod") &&
+                                                !strstr(root->type, "DynamicMethod")
+                                          : tier == TIER_PRECOMPILED;
+}
+
+bool tail_graph_knows_pointers_to(const struct tail_graph *graph, const struct method *method)
+{
+    return !graph->has_unrecorded_pointers && method->module && !method->module->is_framework &&
+           !(method->flags & METHOD_VIRTUAL);
 }

@@ -35,9 +35,12 @@ struct tail_graph {
     struct arena *arena;
     struct map nodes;         // by definition
     struct map edges_by_name; // by the hash of the callee's name; all others under UNNAMED_TARGET
-    struct map pointed_to;    // the definitions whose address has been taken
-    struct map opaque;        // the definitions with code whose tail calls are unknown
+    struct map pointed_to;    // the definitions whose address has been taken -> the delegate's type
+    struct map wrapping_types; // of the delegates that have been made from other delegates
+    struct map opaque;         // the definitions with code whose tail calls are unknown
     uint32_t search_count;
+    bool has_unrecorded_pointers; // reflection has made a delegate, or the user's code is
+                                  // precompiled
 };
 
 #define UNNAMED_TARGET 1
@@ -49,8 +52,14 @@ void tail_graph_add_opaque(struct tail_graph *graph, const struct method *method
 struct tail_node *tail_graph_node(const struct tail_graph *graph, const struct method *method);
 bool tail_graph_is_opaque(const struct tail_graph *graph, const struct method *method);
 
-// Whether code is known to have made a delegate or a pointer for `method`.
-bool tail_graph_is_pointed_to(const struct tail_graph *graph, const struct method *method);
+// Whether code is known to have made a pointer to `method` that a call of `invoke` could use.
+// `invoke` is a delegate's method, or NULL for any call through a pointer.
+bool tail_graph_is_pointed_to(const struct tail_graph *graph, const struct method *method,
+                              const struct method *invoke);
+
+// Whether every delegate of `method` is one of those. Each piece of code must have been noted.
+void tail_graph_note_code(struct tail_graph *graph, const struct method *root, enum tier tier);
+bool tail_graph_knows_pointers_to(const struct tail_graph *graph, const struct method *method);
 
 // The same for a virtual method and its overrides, explicit ones included.
 uint64_t method_name_key(const struct method *method);

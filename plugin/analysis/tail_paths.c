@@ -1,7 +1,5 @@
 #include "plugin/analysis/tail_paths.h"
 
-#include <stdlib.h>
-
 enum {
     PATH_LIMIT = 16,
     STEP_LIMIT = 20000,
@@ -45,11 +43,13 @@ static bool may_override(const struct method *method, const struct method *decla
            parameter_count(method) == parameter_count(declaration);
 }
 
-// A delegate may bind its target's first argument, or leave `this` open.
+// A delegate may bind a static method's first argument, or leave an instance method's `this` open.
 static bool fits_delegate(const struct method *method, const struct method *invoke)
 {
-    return !invoke || !*method->parameters ||
-           abs(parameter_count(method) - parameter_count(invoke)) <= 1;
+    if (!invoke || !*method->parameters || !method->module)
+        return true;
+    int surplus = parameter_count(method) - parameter_count(invoke);
+    return surplus == 0 || surplus == (method->flags & METHOD_STATIC ? 1 : -1);
 }
 
 static bool is_runtime_code(const struct method *method)
@@ -70,7 +70,8 @@ static bool may_enter(const struct search *search, struct call_target target,
     default:
         if (reach == REACHES_NOTHING || !fits_delegate(method, target.callee))
             return false;
-        return reach == REACHES_ANYTHING || tail_graph_is_pointed_to(search->graph, method);
+        return reach == REACHES_ANYTHING ||
+               tail_graph_is_pointed_to(search->graph, method, target.callee);
     }
 }
 
@@ -175,8 +176,12 @@ static bool may_follow(const struct step *previous, const struct tail_edge *edge
 static void pass_through(struct search *search, struct tail_node *node, const struct method *named,
                          const struct step *previous)
 {
-    if (node->search != search->graph->search_count || node->visits == VISIT_LIMIT)
+    if (node->search != search->graph->search_count)
         return;
+    if (node->visits == VISIT_LIMIT) {
+        search->paths.is_incomplete = true;
+        return;
+    }
     node->visits++;
     struct step step = {NULL, named, previous, previous ? previous->depth + 1 : 0};
     for (step.edge = node->edges; step.edge; step.edge = step.edge->next_from_node) {
@@ -208,6 +213,16 @@ static void follow(struct search *search, struct call_target target, enum pointe
     }
 }
 
+// Whether the site's pointer may lead straight to the goal though no recorded code made it.
+static bool may_point_unseen(const struct search *search)
+{
+    const struct method *invoke = search->query->site.callee;
+    if (!search->query->goal || !invoke)
+        return true;
+    const struct method *goal = search->query->goal->nodes[0].method;
+    return fits_delegate(goal, invoke) && !tail_graph_knows_pointers_to(search->graph, goal);
+}
+
 struct alternatives tail_paths_find(struct tail_graph *graph, const struct tail_query *query)
 {
     struct search search = {graph, query};
@@ -217,5 +232,8 @@ struct alternatives tail_paths_find(struct tail_graph *graph, const struct tail_
         return search.paths;
     mark_leading_nodes(&search);
     follow(&search, query->site, query->site_reach, NULL);
+    if (query->site.dispatch == DISPATCH_INDIRECT && search.paths.chains.count &&
+        may_point_unseen(&search))
+        add_path(&search, NULL);
     return search.paths;
 }

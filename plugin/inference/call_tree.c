@@ -157,7 +157,7 @@ static void add_node(struct builder *builder, const struct known_method *known,
             const struct known_method *target =
                 resolver_method(builder->resolver, known->home, instruction.token);
             if (target)
-                *ARRAY_PUSH(arena, &tree->pointed_to) = &target->method;
+                ARRAY_PUSH(arena, &tree->pointed_to)->method = &target->method;
         }
         if (instruction.opcode == IL_CONSTRAINED)
             constraint = instruction.token;

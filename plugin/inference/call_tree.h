@@ -17,7 +17,7 @@ struct call_site {
 struct call_tree {
     ARRAY(struct inline_node) nodes;
     ARRAY(struct call_site) sites;
-    ARRAY(const struct method *) pointed_to;
+    ARRAY(struct taken_address) pointed_to;
     ARRAY(uint32_t) root_offsets; // of each node
     bool is_cut_short;            // at a limit, or at IL that could not be read
 };

@@ -174,7 +174,7 @@ static const struct record *infer(struct inference *inference, const struct reco
     tree.nodes.items[0].method = instance;
     // Precompiled code that never came under inference may have made a delegate of a lambda.
     if (strstr(root->name, ">b__"))
-        *ARRAY_PUSH(arena, &tree.pointed_to) = instance;
+        ARRAY_PUSH(arena, &tree.pointed_to)->method = instance;
 
     struct code_region *regions =
         arena_copy(arena, given->regions, given->region_count * sizeof(*regions));

@@ -1,5 +1,7 @@
 #include "plugin/python/binding.h"
 
+#include <signal.h>
+
 #include "plugin/analysis/logical_stack.h"
 
 static struct error *parse_frames(struct call *call, PyObject *list, struct physical_frame **frames)
@@ -10,10 +12,14 @@ static struct error *parse_frames(struct call *call, PyObject *list, struct phys
     for (Py_ssize_t index = 0; index < PyList_Size(list); index++) {
         struct physical_frame *frame = &(*frames)[index];
         int is_interrupted;
-        if (!PyArg_ParseTuple(PyList_GetItem(list, index), "KpKI", &frame->pc, &is_interrupted,
-                              &frame->frame_pointer, &frame->entered_depth))
+        int signal;
+        if (!PyArg_ParseTuple(PyList_GetItem(list, index), "KpKIi", &frame->pc, &is_interrupted,
+                              &frame->frame_pointer, &frame->entered_depth, &signal))
             return call_failed_in_python();
         frame->is_interrupted = is_interrupted;
+        frame->trap = signal == SIGFPE    ? TRAP_DIVISION
+                      : signal == SIGSEGV ? TRAP_ACCESS
+                                          : TRAP_NONE;
     }
     return NULL;
 }

@@ -5,7 +5,7 @@ using System.Collections.Generic;
 using System.Diagnostics;
 using System.IO;
 using System.Linq;
-using System.Reflection;
+
 using System.Threading;
 
 static class Driver {
@@ -19,11 +19,8 @@ static class Driver {
     static void Main(string[] arguments) {
         int[][] plan = File.ReadAllLines(arguments[1])
             .Select(line => line.Split(' ').Select(int.Parse).ToArray()).ToArray();
-        foreach (int[] trial in plan) {
-            Type program = Type.GetType("P" + trial[0] + ".Program");
-            MethodInfo entry = program.GetMethod("Run") ?? program.GetMethod("Serve");
-            entries[trial[0]] = (Func<int, int, int>)entry.CreateDelegate(typeof(Func<int, int, int>));
-        }
+        foreach (int[] trial in plan)
+            entries[trial[0]] = Entries.Of(trial[0]);
         AppDomain.CurrentDomain.FirstChanceException += (sender, thrown) => {
             if (Probe.Wanted == null || hasThrown)
                 return;

@@ -1,5 +1,6 @@
 """Builds many programs at once, finds their true stacks, and asks jitlens for the same."""
 
+import re
 from pathlib import Path
 from random import Random
 
@@ -42,6 +43,8 @@ class Batch:
             for name, home in (("Probe.cs", ASSEMBLIES[0]), ("Driver.cs", ASSEMBLIES[-1])):
                 if assembly == home:
                     files[name] = (HERE / name).read_text()
+            if assembly == ASSEMBLIES[-1]:
+                files["Entries.cs"] = self._entries()
             program = compile_program(
                 assembly,
                 runtime,
@@ -53,6 +56,17 @@ class Batch:
             )
             built.append(program)
         return built[-1]
+
+    def _entries(self):
+        """Found with no reflection, whose delegates would bear on what the programs' own can be."""
+        cases = ""
+        for seed, sources in self.sources.items():
+            name = re.search(r"static int (Run|Serve)\(int x, int damage", sources[ASSEMBLIES[-1]])[
+                1
+            ]
+            cases += f"case {seed}: return P{seed}.Program.{name};\n"
+        head = "public static System.Func<int, int, int> Of(int seed)"
+        return f"static class Entries {{ {head} {{ switch (seed) {{\n{cases}}} return null; }} }}"
 
     def all_trials(self):
         inputs = [(value, 0) for value in SOUND_INPUTS]

@@ -87,6 +87,7 @@ static void make_readings(struct maker *maker, struct span *span)
         reading->place = index || !below(maker, 16) ? random_place(maker, maker->record.node_count)
                                                     : span->shown;
         reading->dispatch = span->kind == SPAN_CALL ? below(maker, DISPATCH_HELPER + 1) : 0;
+        reading->is_division = span->kind == SPAN_FAULT && below(maker, 2);
         reading->callee = reading->dispatch == DISPATCH_DIRECT ? random_method(maker) : NULL;
     }
     span->readings = readings;
@@ -179,7 +180,8 @@ struct record random_record(struct arena *arena, uint32_t seed, uint64_t code_st
     make_regions(&maker);
     if (!below(&maker, 10)) {
         const struct method *method = random_method(&maker);
-        maker.record.pointed_to = arena_copy(arena, &method, sizeof(method));
+        struct taken_address address = {method, random_method(&maker)};
+        maker.record.pointed_to = arena_copy(arena, &address, sizeof(address));
         maker.record.pointed_to_count = 1;
     }
     return maker.record;
@@ -213,7 +215,8 @@ static void describe_span(struct writer *out, const struct span *span)
                   span->is_approximate);
     describe_place(out, span->shown);
     for (uint32_t index = 0; index < span->reading_count; index++) {
-        writer_format(out, " / %d", span->readings[index].dispatch);
+        writer_format(out, " / %d %d", span->readings[index].dispatch,
+                      span->readings[index].is_division);
         describe_place(out, span->readings[index].place);
         describe_method(out, span->readings[index].callee);
     }
@@ -252,7 +255,9 @@ const char *record_describe(struct arena *arena, const struct record *record)
     }
     for (uint32_t index = 0; index < record->region_count; index++)
         describe_region(&out, &record->regions[index]);
-    for (uint32_t index = 0; index < record->pointed_to_count; index++)
-        describe_method(&out, record->pointed_to[index]);
+    for (uint32_t index = 0; index < record->pointed_to_count; index++) {
+        describe_method(&out, record->pointed_to[index].method);
+        describe_method(&out, record->pointed_to[index].delegate_constructor);
+    }
     return arena_copy_string(arena, writer_as_string(&out));
 }
