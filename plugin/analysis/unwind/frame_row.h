@@ -9,10 +9,11 @@ struct register_rule {
         RULE_UNCHANGED,
         RULE_UNDEFINED,
         RULE_SUM,    // `base` + `offset`
-        RULE_STORED, // the word at `base` + `offset`
+        RULE_STORED, // the word at `base` + `offset`, plus `addend`
     } kind;
     uint8_t base; // a register of the callee, or BASE_CFA
     int32_t offset;
+    uint32_t addend;
 };
 
 enum {

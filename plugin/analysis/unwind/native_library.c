@@ -161,7 +161,7 @@ uint64_t native_library_address(const struct native_library *library, uint64_t f
     return 0;
 }
 
-// Compilers write only "register + offset", perhaps dereferenced, where they realign the stack.
+// Code that realigns its stack needs only "register + offset", perhaps dereferenced and added to.
 static bool convert_expression(const Dwarf_Regtable_Entry3 *entry, bool is_address,
                                struct register_rule *rule)
 {
@@ -170,10 +170,15 @@ static bool convert_expression(const Dwarf_Regtable_Entry3 *entry, bool is_addre
     uint8_t base = (uint8_t)(reader_u8(&reader) - DW_OP_breg0);
     *rule = (struct register_rule){is_address ? RULE_STORED : RULE_SUM, base,
                                    (int32_t)reader_sleb(&reader)};
-    if (!is_address && reader_remaining(&reader) == 1) {
+    if (!is_address && reader_remaining(&reader) > 0) {
         rule->kind = RULE_STORED;
         if (reader_u8(&reader) != DW_OP_deref)
             return false;
+        if (reader_remaining(&reader) > 0) {
+            if (reader_u8(&reader) != DW_OP_plus_uconst)
+                return false;
+            rule->addend = (uint32_t)reader_uleb(&reader);
+        }
     }
     return base < DWARF_REGISTER_COUNT && !reader.failed && reader_remaining(&reader) == 0;
 }

@@ -202,7 +202,10 @@ static bool evaluate(const struct stack_copy *stack, const uint64_t *bases,
     if (rule.kind == RULE_UNCHANGED || rule.kind == RULE_UNDEFINED)
         return true;
     *value = bases[rule.base] + (uint64_t)(int64_t)rule.offset;
-    return rule.kind == RULE_SUM || read_stack(stack, *value, value, sizeof(*value));
+    if (rule.kind == RULE_STORED && !read_stack(stack, *value, value, sizeof(*value)))
+        return false;
+    *value += rule.addend;
+    return true;
 }
 
 static enum unwind_result apply_row(const struct stack_copy *stack, const struct frame_row *row,
