@@ -35,13 +35,15 @@ static void write_chain(const struct listing *listing, const char *key, struct p
 static bool same_origin(const struct span *first, const struct span *second)
 {
     return first && first->reading_count == 1 && second->reading_count == 1 &&
-           first->shown.node == second->shown.node &&
+           first->is_approximate == second->is_approximate && first->shown.node == second->shown.node &&
            first->shown.position.line == second->shown.position.line;
 }
 
 static void write_origin(const struct listing *listing, const struct span *span)
 {
     write_chain(listing, "chain", span->shown);
+    if (span->is_approximate)
+        json_bool(listing->json, "approximate", true);
     if (span->reading_count == 1)
         return;
     json_begin_array(listing->json, "candidates");

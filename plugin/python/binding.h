@@ -42,6 +42,9 @@ struct error *call_failed_in_python(void);
 struct stack_builder;
 struct error *call_stack_builder(struct call *call, struct stack_builder **builder);
 
+// Replaces a record that has no inline tree with the one that is inferred for it, if there is one.
+struct error *call_complete_record(struct call *call, const struct record **record);
+
 // `list` is the result of `stack.describe`, in Python.
 struct frame_chain;
 struct error *call_logical_stack(struct call *call, PyObject *list, struct frame_chain *stack);

@@ -86,15 +86,6 @@ BINDING(check_expectation)
     return arena_guard(&call->arena, write_failure, &question);
 }
 
-static struct error *write_disassembly(struct call *call, const struct code *code, bool is_intel)
-{
-    const struct record *record = target_record(call->target, code);
-    if (!record)
-        return error_create("The record of %s is damaged.", code->root->display);
-    return disassembly_write(call->target, call->memory, record,
-                             is_intel ? SYNTAX_INTEL : SYNTAX_ATT, &call->result);
-}
-
 BINDING(disassemble_at)
 {
     unsigned long long pc;
@@ -102,5 +93,10 @@ BINDING(disassemble_at)
     const struct code *code;
     TRY(call_parse_with_target(call, "Kp", &pc, &is_intel));
     TRY(find_code(call, pc, &code));
-    return write_disassembly(call, code, is_intel);
+    const struct record *record = target_record(call->target, code);
+    if (!record)
+        return error_create("The record of %s is damaged.", code->root->display);
+    TRY(call_complete_record(call, &record));
+    return disassembly_write(call->target, call->memory, record,
+                             is_intel ? SYNTAX_INTEL : SYNTAX_ATT, &call->result);
 }

@@ -110,6 +110,14 @@ struct error *call_stack_builder(struct call *call, struct stack_builder **build
     return NULL;
 }
 
+struct error *call_complete_record(struct call *call, const struct record **record)
+{
+    struct stack_builder *builder; // brings the inference up to date
+    TRY(call_stack_builder(call, &builder));
+    *record = inference_complete(call->session->inference, *record);
+    return NULL;
+}
+
 struct error *call_values(struct call *call, struct session_values **values)
 {
     *values = &call->session->values;

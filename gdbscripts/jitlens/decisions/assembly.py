@@ -80,10 +80,10 @@ def _chain_text(chain: list[Origin]) -> str:
 def _origin_lines(instruction: Instruction, read: Callable[[str], list[str]]) -> Iterator[str]:
     chain = instruction["chain"]
     if candidates := instruction.get("candidates"):
-        yield "ambiguous, one of:"
+        yield "ambiguous, perhaps one of:" if "approximate" in instruction else "ambiguous, one of:"
         yield from ("  " + each for each in dict.fromkeys(map(_chain_text, candidates)))
     elif chain:
-        yield _chain_text(chain)
+        yield _chain_text(chain) + (" (approximate)" if "approximate" in instruction else "")
         file, line = chain[0]["file"], chain[0]["line"]
         if file and line and line <= len(read(file)):
             yield f"{line}\t{text.safe(read(file)[line - 1].expandtabs().strip())}"
@@ -92,9 +92,11 @@ def _origin_lines(instruction: Instruction, read: Callable[[str], list[str]]) ->
 def lines(listing: Listing, current_address: int | None) -> Iterator[str]:
     read = functools.cache(sources.read_lines)
     yield wording.heading(listing)
+    shown: list[str] = []
     for instruction in listing["instructions"]:
-        if "chain" in instruction:
+        if "chain" in instruction and (origin := list(_origin_lines(instruction, read))) != shown:
+            shown = origin
             yield ""
-            yield from _origin_lines(instruction, read)
+            yield from origin
         line = _instruction_line(listing, instruction, holds(instruction, current_address))
         yield _share_column(instruction) + line

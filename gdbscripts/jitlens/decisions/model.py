@@ -48,6 +48,7 @@ class Report(TypedDict):
     format: int
     decisions: list[Decision]
     versions: list[Version]
+    dropped: int
 
 
 class Origin(TypedDict):
@@ -64,6 +65,7 @@ class Instruction(TypedDict):
     destination: NotRequired[int | None]
     target: NotRequired[str | None]
     chain: NotRequired[list[Origin]]
+    approximate: NotRequired[bool]
     candidates: NotRequired[list[list[Origin]]]
     percent: NotRequired[float]  # of the time that `jit profile` sampled
 

@@ -2,7 +2,7 @@
 // Only what is chosen gets elements, so that a run with a million decisions stays quick.
 // All text from the program goes in as text nodes.
 
-const ROWS_AT_ONCE = 300;
+const ROWS_AT_ONCE = 100;
 const LINES_AROUND = 1000;
 const CONCERNS = { aggressive: "AggressiveInlining refused", budget: "budget ran out" };
 const OUTCOMES = { "tail-call-refused": "no tail call" };
@@ -104,18 +104,22 @@ function showSource(file, line) {
   }
   const callsByLine = new Map();
   for (const call of callsByFile.get(file) ?? []) listAt(callsByLine, call.line).push(call);
+  const first = Math.max(1, line - LINES_AROUND);
   const last = Math.min(lines.length, line + LINES_AROUND);
-  for (let number = Math.max(1, line - LINES_AROUND); number <= last; number++) {
+  if (first > 1) pane.append(button("more", () => showSource(file, first), "Earlier lines"));
+  for (let number = first; number <= last; number++) {
     const code = element("span", "", lines[number - 1], ...marksOf(callsByLine.get(number) ?? []));
     const row = element("div", "line", element("span", "number", String(number)), code);
     pane.append(row);
     if (number === line) choose(pane, row);
   }
+  if (last < lines.length) pane.append(button("more", () => showSource(file, last), "Later lines"));
   pane.querySelector(".chosen")?.scrollIntoView({ block: "center" });
 }
 
 function callRow(call) {
-  const facts = [call.line && `${baseName(call.file)}:${call.line}`, call.size && `${call.size} B IL`];
+  const position = call.line && `${baseName(call.file)}:${call.line}`;
+  const facts = [position, call.size && `${call.size} B IL`];
   const open = () => {
     choose(byId("tree"), row);
     showSource(call.file, call.line);
@@ -158,9 +162,14 @@ function methodRow(version) {
   };
   const inlined = version.calls.filter((call) => call.outcome === "inlined").length;
   const refused = version.calls.filter((call) => call.outcome === "refused").length;
-  const detail = element("span", "detail", `${version.tier}: ${inlined} inlined, ${refused} refused`);
-  if (version.concerns) detail.append(element("span", "attention", `, ${version.concerns} to look at`));
-  const row = button("method", open, element("span", "name", version.name), detail);
+  const row = button(
+    "method",
+    open,
+    element("span", "name", version.name),
+    element("span", "detail", `${version.tier}: ${inlined} inlined, ${refused} refused`),
+  );
+  if (version.concerns)
+    row.append(element("span", "detail attention", `${version.concerns} to look at`));
   return row;
 }
 

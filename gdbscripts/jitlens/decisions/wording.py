@@ -81,12 +81,19 @@ def version_lines(version: Version, decisions: list[Decision], remark: str = "")
         yield from _explanation(decision, told, indent + 2 * _INDENT)
 
 
+def loss_lines(report: Report) -> Iterator[str]:
+    if report["dropped"]:
+        dropped = text.counted(report["dropped"], "method")
+        yield f"Decisions may be missing: jitlens could not record {dropped}."
+
+
 def tree_lines(report: Report, current_address: int | None) -> Iterator[str]:
     for number, (version, decisions) in enumerate(trees(report)):
         if number:
             yield ""
         is_current = holds(version, current_address)
         yield from version_lines(version, decisions, " (the selected frame)" if is_current else "")
+    yield from loss_lines(report)
 
 
 def tally(decisions: Iterable[Decision]) -> str:
@@ -155,3 +162,4 @@ def why_lines(report: Report) -> Iterator[str]:
             yield f"{_INDENT}Inlined copies are in:"
         for version in sorted(holders):
             yield 2 * _INDENT + heading(report["versions"][version])
+    yield from loss_lines(report)

@@ -74,6 +74,8 @@ def main(request: batch.Request) -> int:
             gdb.execute("kill")
         if report is None:
             raise Error("the program was killed, or ended before a .NET runtime loaded the library")
+        for line in wording.loss_lines(report):
+            batch.tell(line)
         if page_file:
             page_file.write(page.render(report))
     if request.has("--json"):

@@ -194,7 +194,7 @@ static void write_decision(const struct report *report, uint32_t version,
     json_end_object(json);
 }
 
-static void write_report(const struct report *report)
+static void write_report(const struct report *report, const struct target *target)
 {
     struct json *json = report->json;
     json_begin_object(json, NULL);
@@ -210,6 +210,7 @@ static void write_report(const struct report *report)
     for (uint32_t version = 0; version < report->versions.count; version++)
         write_version(json, report->versions.items[version].record);
     json_end_array(json);
+    json_unsigned(json, "dropped", target_status(target)->counts.lost);
     json_end_object(json);
 }
 
@@ -233,6 +234,6 @@ struct error *decision_report_write(struct arena *arena, struct target *target,
             add_version(&report, record);
     }
     TRY(verdicts_search(&report.verdicts, target));
-    write_report(&report);
+    write_report(&report, target);
     return NULL;
 }
