@@ -35,7 +35,8 @@ static void write_chain(const struct listing *listing, const char *key, struct p
 static bool same_origin(const struct span *first, const struct span *second)
 {
     return first && first->reading_count == 1 && second->reading_count == 1 &&
-           first->is_approximate == second->is_approximate && first->shown.node == second->shown.node &&
+           first->is_approximate == second->is_approximate &&
+           first->shown.node == second->shown.node &&
            first->shown.position.line == second->shown.position.line;
 }
 

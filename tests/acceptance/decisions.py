@@ -154,7 +154,9 @@ def answer_times(lens, command):
     start = ["python import json, time", "set breakpoint pending on", "break _exit", "run"]
     with contextlib.redirect_stdout(None):
         transcript = lens.debug(command, *start, *commands, mode="optimized")
-    return dict(zip(QUESTIONS, (transcript.json(each)["seconds"] for each in commands), strict=True))
+    return dict(
+        zip(QUESTIONS, (transcript.json(each)["seconds"] for each in commands), strict=True)
+    )
 
 
 def roslyn(lens):

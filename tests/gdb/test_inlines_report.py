@@ -228,7 +228,9 @@ public class Program {
 def test_code_that_was_freed_during_the_run_is_still_reported(lens):
     program = lens.compile("unloading", sources={"unloading.cs": UNLOADING})
     decisions = lens.jitlens("inlines", "--json", "--", *program.command).json()["decisions"]
-    assert [each["root"] for each in decisions if each["callee"] == "Program.Twice"] == ["Fleeting"] * 10
+    assert [each["root"] for each in decisions if each["callee"] == "Program.Twice"] == [
+        "Fleeting"
+    ] * 10
 
 
 def test_an_interrupt_gives_the_run_so_far(lens):

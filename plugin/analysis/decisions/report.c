@@ -113,19 +113,25 @@ static const char *explain_special_refusal(const struct tree_row *row)
 {
     const struct method *callee = row->decision->callee;
     if (row->site_is_inlined)
-        return "A likely target of this call was inlined behind a test, and this is what runs when the test fails; nothing needs changing.";
+        return "A likely target of this call was inlined behind a test, and this is what runs when "
+               "the test fails; nothing needs changing.";
     if (callee && (callee->flags & METHOD_DELEGATE_INVOKE))
-        return "The target of a delegate is known only at run time; call the method by name, or use a struct type argument.";
+        return "The target of a delegate is known only at run time; call the method by name, or "
+               "use a struct type argument.";
     if (!decision_obeys_attribute(row->decision))
         return NULL;
-    return method_is_users(callee) ? "The callee is marked NoInlining; remove the attribute if nothing needs its frame." : "The framework has marked the callee NoInlining; no change at this call site will help.";
+    return method_is_users(callee)
+               ? "The callee is marked NoInlining; remove the attribute if nothing needs its frame."
+               : "The framework has marked the callee NoInlining; no change at this call site will "
+                 "help.";
 }
 
 static const char *explain(const struct tree_row *row, const struct verdict *verdict)
 {
     const struct decision *decision = row->decision;
     if (decision->outcome == OUTCOME_TAIL_CALLED)
-        return "The call became a jump, so the caller is gone from the stack while the callee runs.";
+        return "The call became a jump, so the caller is gone from the stack while the callee "
+               "runs.";
     if (decision->outcome == OUTCOME_TAIL_LOOP)
         return "The recursive call became a loop, so all its levels share one frame.";
     if (decision->outcome == OUTCOME_REFUSED && explain_special_refusal(row))
