@@ -11,6 +11,8 @@ enum {
     FIRST_CAPACITY = 64 * 1024,
 };
 
+#define LAID_OUT (UINT64_C(1) << 63)
+
 struct log {
     struct type_log_header header;
     uint8_t entries[];
@@ -20,7 +22,7 @@ struct log {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct log *current;
 static size_t capacity;
-static struct map offsets;   // by handle: one more than the offset of its entry
+static struct map offsets;   // by handle: the offset of its entry, and LAID_OUT
 static struct map modules;   // the ids of those that an entry describes
 static struct map generated; // from the key of a closure or a state machine to its handle
 
@@ -78,12 +80,18 @@ void type_log_run(struct type_source source, void (*work)(struct type_source *, 
     note_loss(arena_guard(&arena, run_work, &(struct run){source, work, handle}));
 }
 
-bool type_log_has(uint64_t handle)
+static bool has(uint64_t handle, bool is_laid_out)
+{
+    const struct map_entry *entry = map_find(&offsets, handle);
+    return !current || (entry && (!is_laid_out || entry->value & LAID_OUT));
+}
+
+bool type_log_has(uint64_t handle, bool is_laid_out)
 {
     pthread_mutex_lock(&lock);
-    bool has = !current || map_find(&offsets, handle);
+    bool is_there = has(handle, is_laid_out);
     pthread_mutex_unlock(&lock);
-    return has;
+    return is_there;
 }
 
 bool type_log_names_fields(const char *definition)
@@ -107,10 +115,15 @@ static struct error *put(struct map *map, uint64_t key, uint64_t value)
     return key && !entry ? &error_no_memory : NULL;
 }
 
+static struct error *put_offset(const struct type_entry *entry, size_t offset)
+{
+    return put(&offsets, entry->handle, offset | (entry->size ? LAID_OUT : 0));
+}
+
 static struct error *append(const struct type_entry *entry, uint64_t key)
 {
     static struct writer encoded;
-    if (!current || map_find(&offsets, entry->handle))
+    if (has(entry->handle, entry->size > 0))
         return NULL;
     writer_clear(&encoded);
     type_entry_encode(&encoded, entry, entry->module.id && !map_find(&modules, entry->module.id));
@@ -119,7 +132,7 @@ static struct error *append(const struct type_entry *entry, uint64_t key)
     size_t offset = current->header.size;
     if (encoded.size > capacity - offset)
         TRY(move(current->header, current->entries, 2 * capacity + encoded.size));
-    TRY(put(&offsets, entry->handle, offset + 1));
+    TRY(put_offset(entry, offset));
     memcpy(current->entries + offset, encoded.data, encoded.size);
     __atomic_store_n(&current->header.size, offset + encoded.size, __ATOMIC_RELEASE);
     TRY(put(&modules, entry->module.id, true));
@@ -151,7 +164,7 @@ static struct error *search_generated(void *context)
     const struct map_entry *offset = handle ? map_find(&offsets, handle->value) : NULL;
     if (!offset)
         return NULL;
-    struct reader reader = reader_at(entries(), offset->value - 1);
+    struct reader reader = reader_at(entries(), offset->value & ~LAID_OUT);
     struct type_entry entry = type_entry_decode(&reader, search->arena);
     search->found = (struct type_entry){.fields = entry.fields, .field_count = entry.field_count};
     return NULL;
@@ -229,7 +242,7 @@ static struct error *sweep_module(void *context)
             entry.module =
                 sweep->entries.items[map_find(&descriptions, entry.module.id)->value - 1].module;
         TRY(put(&modules, entry.module.id, true));
-        TRY(put(&offsets, entry.handle, sweep->kept.size + 1));
+        TRY(put_offset(&entry, sweep->kept.size));
         type_entry_encode(&sweep->kept, &entry, is_first);
     }
     struct type_log_header header = current->header;

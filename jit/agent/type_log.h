@@ -12,13 +12,13 @@ void type_log_start(const struct object_layout *layout);
 void type_log_run(struct type_source source, void (*work)(struct type_source *, uint64_t handle),
                   uint64_t handle);
 
-bool type_log_has(uint64_t handle);
+bool type_log_has(uint64_t handle, bool is_laid_out);
 
 // Whether to name the fields of this definition: a crash report needs them with no assembly at
 // hand.
 bool type_log_names_fields(const char *definition);
 
-// Does nothing if the handle is in the log. Call it under `arena_guard` on the arena of `source`.
+// Does nothing if the log has as much. Call it under `arena_guard` on the arena of `source`.
 void type_log_add(struct type_source *source, const struct type_entry *entry);
 
 // The fields of a closure or a state machine that a compiler made; none if it is not in the log.

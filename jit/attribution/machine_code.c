@@ -91,6 +91,7 @@ static enum machine_operation operation_of(const cs_insn *decoded)
     case X86_INS_POP:
         return MACHINE_POP;
     case X86_INS_NOP:
+    case X86_INS_VZEROUPPER:
     case X86_INS_PREFETCHNTA:
     case X86_INS_PREFETCHT0:
     case X86_INS_PREFETCHT1:

@@ -182,7 +182,8 @@ static bool stays_in_prologue(const struct matching *matching,
     if (!matching->is_optimized)
         return matching->evidence->mark_count;
     bool moves_value = machine->operation == MACHINE_MOVE && machine->kinds[1] == OPERAND_REGISTER;
-    bool sets_frame = machine->registers[0] == RBP && matching->code.has_frame_pointer;
+    bool sets_frame = (machine->registers[0] == RBP && matching->code.has_frame_pointer) ||
+                      (machine->operation == MACHINE_NOTHING && !machine->memory_size);
     bool fills_frame = machine->kinds[0] == OPERAND_MEMORY && machine->operation != MACHINE_COMPARE;
     return instruction->event == NOWHERE && (moves_value || sets_frame || fills_frame);
 }

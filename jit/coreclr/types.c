@@ -134,7 +134,8 @@ static bool log_class(struct type_source *source, uint64_t handle, struct type_e
 static void log_with_bases(struct type_source *source, uint64_t handle)
 {
     struct type_entry entry = {.parent = handle};
-    while (entry.parent && !type_log_has(entry.parent) && log_class(source, entry.parent, &entry)) {
+    while (entry.parent && !type_log_has(entry.parent, false) &&
+           log_class(source, entry.parent, &entry)) {
     }
 }
 
@@ -162,6 +163,6 @@ void coreclr_class_loaded(uintptr_t handle)
 
 void coreclr_log_type(uintptr_t handle)
 {
-    if (!type_log_has(handle))
+    if (!type_log_has(handle, false))
         type_log_run((struct type_source){coreclr_identify_type}, log_with_relatives, handle);
 }

@@ -1,5 +1,7 @@
 #include "jit/coreclr/variables.h"
 
+#include <sys/param.h>
+
 #include "jit/coreclr/definitions.h"
 #include "jit/coreclr/jit_interface.h"
 #include "jit/coreclr/methods.h"
@@ -19,6 +21,7 @@ enum {
 
 enum {
     INTEGER_REGISTER_COUNT = 16,
+    REGNUM_SP = 4,
     REGNUM_AMBIENT_SP = 17,
     FIRST_VERSION_WITH_APX = 10, // whose JIT numbers 32 integer registers before the vector ones
 };
@@ -61,6 +64,9 @@ static bool translate(const struct native_variable *variable, struct location *l
         location->dwarf_register = DWARF_RSP;
         if (variable->machine_register == REGNUM_AMBIENT_SP)
             return true;
+        // The JIT counts from the stack pointer of the first instruction for all of the prologue.
+        if (variable->start == 0 && variable->machine_register == REGNUM_SP)
+            return false;
     }
     bool is_address = location->is_in_memory || location->hop_count;
     return variable->kind <= VLT_STK_BYREF &&
@@ -68,9 +74,32 @@ static bool translate(const struct native_variable *variable, struct location *l
            (!is_address || location->dwarf_register < DWARF_RIP);
 }
 
-static bool find_instance(struct type_source *types, const struct method *method,
-                          struct method_instance *instance)
+// The JIT claims an argument's register for all of the prologue, which may put another argument
+// there. That shows as an argument that is in a new register at the first offset where any changes.
+static void discount_prologue(struct slot_location *claims, uint32_t count)
 {
+    uint32_t first_change = UINT32_MAX;
+    for (uint32_t index = 0; index < count; index++) {
+        const struct location *location = &claims[index].location;
+        first_change = MIN(first_change, location->start ? location->start : location->end);
+    }
+    bool has_moves = false;
+    for (uint32_t index = 1; index < count; index++) {
+        const struct slot_location *claim = &claims[index];
+        has_moves |= claim->location.start == first_change && !claim->location.is_in_memory &&
+                     claim[-1].slot == claim->slot;
+    }
+    for (uint32_t index = 0; has_moves && index < count; index++) {
+        if (claims[index].location.end == first_change)
+            claims[index].location.end = 1;
+    }
+}
+
+static bool find_instance(struct variable_source *source, const struct record *record,
+                          uint32_t node, struct method_instance *instance)
+{
+    struct type_source *types = &source->types;
+    const struct method *method = record->nodes[node].method;
     const struct assembly *assembly = coreclr_method_assembly(method);
     if (!assembly || !metadata_has(&assembly->metadata, method->token))
         return false;
@@ -94,6 +123,7 @@ void coreclr_describe_variables(struct arena *arena, struct bytes native_variabl
         .find_instance = find_instance,
         .arrays = coreclr_object_layout.arrays,
         .locations = locations,
+        .has_stale_structs = record->tier >= TIER_OPTIMIZED,
     };
     for (size_t index = 0; index < count; index++) {
         struct native_variable variable;
@@ -101,5 +131,6 @@ void coreclr_describe_variables(struct arena *arena, struct bytes native_variabl
         locations[source.location_count].slot = variable.slot;
         source.location_count += translate(&variable, &locations[source.location_count].location);
     }
+    discount_prologue(locations, source.location_count);
     variables_describe(&source, record);
 }

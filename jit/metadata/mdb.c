@@ -144,8 +144,9 @@ void mdb_deinit(struct mdb *mdb)
     *mdb = (struct mdb){0};
 }
 
-// Where the method's line program starts, or zero. The rows are in the order of their tokens.
-static uint32_t find_line_program(const struct mdb *mdb, uint32_t token)
+// The method's row, past its token; one that reads as zeros if there is none. The rows are in the
+// order of their tokens.
+static struct reader find_row(const struct mdb *mdb, uint32_t token)
 {
     size_t low = 0;
     size_t high = mdb->methods.size / METHOD_ROW_SIZE;
@@ -153,15 +154,21 @@ static uint32_t find_line_program(const struct mdb *mdb, uint32_t token)
         size_t middle = (low + high) / 2;
         struct reader row = reader_at(mdb->methods, middle * METHOD_ROW_SIZE);
         uint32_t found = reader_u32(&row);
-        reader_u32(&row);
         if (found == token)
-            return reader_u32(&row);
+            return row;
         if (found < token)
             low = middle + 1;
         else
             high = middle;
     }
-    return 0;
+    return (struct reader){0};
+}
+
+struct reader mdb_method_entry(const struct mdb *mdb, uint32_t method_token)
+{
+    struct reader row = find_row(mdb, method_token);
+    uint32_t start = reader_u32(&row);
+    return reader_at(start ? content_of(mdb) : (struct bytes){0}, start);
 }
 
 struct line_machine {
@@ -208,7 +215,9 @@ struct error *mdb_sequence_points(const struct mdb *mdb, uint32_t method_token, 
                                   struct sequence_points *points)
 {
     *points = (struct sequence_points){0};
-    uint32_t start = find_line_program(mdb, method_token);
+    struct reader method = find_row(mdb, method_token);
+    reader_u32(&method); // its entry
+    uint32_t start = reader_u32(&method);
     if (!start)
         return NULL;
     struct line_machine machine = {reader_at(content_of(mdb), start), .line = 1, .file = 1};

@@ -1,4 +1,4 @@
-// Mono's own symbol files: `mcs -debug` writes app.exe.mdb beside app.exe. Only lines are read.
+// Mono's own symbol files: `mcs -debug` writes app.exe.mdb beside app.exe.
 #pragma once
 
 #include "jit/base/arena.h"
@@ -30,3 +30,6 @@ void mdb_deinit(struct mdb *mdb);
 // As `pdb_sequence_points`.
 struct error *mdb_sequence_points(const struct mdb *mdb, uint32_t method_token, struct arena *arena,
                                   struct sequence_points *points);
+
+// At the entry that leads to a method's locals, in all of the file; empty if there is none.
+struct reader mdb_method_entry(const struct mdb *mdb, uint32_t method_token);

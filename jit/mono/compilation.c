@@ -20,6 +20,7 @@
 #include "jit/mono/outline.h"
 #include "jit/mono/recording.h"
 #include "jit/mono/trampolines.h"
+#include "jit/mono/variables.h"
 
 enum {
     // At this level the importer prints why it gives up on a callee, and little else.
@@ -219,7 +220,7 @@ static MonoProfilerCallInstrumentationFlags on_filter(MonoProfiler *profiler, Mo
         thread.requested = NULL;
         if (layout_is_proven() && thread.newest && thread.newest->method == method)
             start_watching(thread.newest);
-        return MONO_PROFILER_CALL_INSTRUMENTATION_NONE;
+        return variables_instrumentation();
     }
     if (compilation && compilation->stage == STAGE_IMPORTING &&
         !attempts_offer(&compilation->attempts, &compilation->arena, compilation->compile, method))

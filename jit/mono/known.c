@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "jit/agent/agent.h"
+#include "jit/agent/type_log.h"
 #include "jit/base/map.h"
 #include "jit/base/memory.h"
 #include "jit/mono/naming.h"
@@ -128,5 +129,6 @@ void known_forget_image(MonoImage *handle)
     if (!image)
         return;
     retire_dependents(image);
+    type_log_forget_module(&image->module);
     image_destroy(image);
 }

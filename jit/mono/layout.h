@@ -34,10 +34,12 @@ struct pool {
 struct ir_instruction {
     union {
         uint16_t opcode;
+        AT(3, uint8_t flags);
         AT(4, int32_t dreg);
         AT(8, int32_t sreg1);
         AT(24, struct ir_instruction *next);
         AT(32, struct ir_instruction *prev);
+        AT(40, int64_t inst_offset); // of a variable in memory, from its `sreg1`
         AT(56, const void *cil_code);
     };
 };
@@ -73,8 +75,12 @@ struct compile {
         MonoMethod *method;
         AT(8, MonoMethodHeader *header);
         AT(16, struct pool *mempool);
+        AT(24, struct ir_instruction **varinfo);
         AT(48, struct ir_block *bb_entry);
+        AT(148, uint32_t num_varinfo);
         AT(164, uint32_t cil_offset_to_bb_len); // the size of the IL at `cil_start`
+        AT(392, struct ir_instruction **locals);
+        AT(408, struct ir_instruction **args);
         AT(432, MonoMethod *method_to_register);
         AT(472, const uint8_t *ip);
         AT(512, MonoDomain *domain);

@@ -10,6 +10,7 @@
 #include "jit/mono/faults.h"
 #include "jit/mono/known.h"
 #include "jit/mono/publication.h"
+#include "jit/mono/types.h"
 
 enum {
     // Mono suspends, resumes and aborts threads with the first free real-time signals.
@@ -76,6 +77,7 @@ __attribute__((visibility("default"))) void mono_profiler_init_jitlens(const cha
     mono_profiler_set_method_free_callback(profiler, on_method_free);
     mono_profiler_set_image_unloading_callback(profiler, on_image_unloading);
     mono_profiler_set_domain_unloaded_callback(profiler, on_domain_unloaded);
+    types_watch(profiler);
     compilation_watch(profiler);
     exceptions_watch(profiler);
 }

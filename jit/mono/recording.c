@@ -7,6 +7,7 @@
 #include "jit/mono/publication.h"
 #include "jit/mono/refusals.h"
 #include "jit/mono/throw_stubs.h"
+#include "jit/mono/variables.h"
 
 struct recording {
     struct arena *arena;
@@ -209,6 +210,7 @@ struct error *recording_publish(struct arena *arena, const struct compile *compi
     struct evidence evidence = {code, recording.evidence, marks.items, marks.count,
                                 true, throw_stubs};
     attribute_code(arena, &evidence, record);
+    variables_of_compilation(arena, compile, recording.handles, record);
     // What Mono does in its own wrappers is none of the user's business.
     if (!(recording.nodes[0].method->flags & METHOD_STUB) || record->node_count > 1)
         decide_calls(&recording);

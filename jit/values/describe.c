@@ -1,13 +1,9 @@
 #include "jit/values/describe.h"
 
 #include "jit/agent/type_log.h"
-#include "jit/values/blocks.h"
 #include "jit/values/captures.h"
+#include "jit/values/local_names.h"
 #include "jit/values/locations.h"
-
-enum {
-    LOCAL_DEBUGGER_HIDDEN = 1, // Portable PDB, the LocalVariable table
-};
 
 // A variable in the making.
 struct declaration {
@@ -31,7 +27,7 @@ struct description {
     uint32_t first_variable;
     const struct method *method;
     const struct assembly *assembly;
-    struct generic_context generics;
+    struct signature_context generics;
     ARRAY(struct declaration) slots;
     uint32_t argument_count;
 };
@@ -91,47 +87,38 @@ static void read_locals(struct description *description)
                  type_from_signature(description->arena, &description->generics, &reader));
 }
 
-static bool can_be_at(const struct description *description, const struct type *type,
-                      const struct location *location)
+// An enum, or a struct that the JIT treats as one number, as it shows by keeping it in a register.
+static bool *find_scalars(const struct description *description)
 {
-    // Only the low half of a vector register has a number here, and a struct may take more.
-    if (location->dwarf_register >= DWARF_XMM0)
-        return type->value.kind == VALUE_FLOAT;
-    return type->value.kind != VALUE_STRUCT || !location->is_in_memory ||
-           !description->source->has_stale_structs;
+    bool *is_scalar = ARENA_NEW(description->arena, bool, description->slots.count);
+    for (uint32_t index = 0; index < description->slots.count; index++)
+        is_scalar[index] = description->slots.items[index].type->value.kind != VALUE_STRUCT;
+    for (uint32_t index = 0; index < description->source->location_count; index++) {
+        const struct slot_location *claim = &description->source->locations[index];
+        if (claim->slot < description->slots.count && !claim->location.is_in_memory)
+            is_scalar[claim->slot] |= claim->location.start > 0;
+    }
+    return is_scalar;
 }
 
 static void locate_slots(struct description *description)
 {
+    const struct variable_source *source = description->source;
+    const bool *is_scalar = source->has_stale_structs ? find_scalars(description) : NULL;
     struct location_filter filter;
     location_filter_init(&filter, description->arena, description->record);
-    for (uint32_t index = 0; index < description->source->location_count; index++) {
-        const struct slot_location *claim = &description->source->locations[index];
+    for (uint32_t index = 0; index < source->location_count; index++) {
+        const struct slot_location *claim = &source->locations[index];
         if (claim->slot >= description->slots.count)
             continue;
         struct declaration *slot = &description->slots.items[claim->slot];
-        if (can_be_at(description, slot->type, &claim->location))
+        // A struct may be wider than the part of a vector register that has a number here.
+        bool is_cut =
+            claim->location.dwarf_register >= DWARF_XMM0 && slot->type->value.kind != VALUE_FLOAT;
+        bool is_stale = is_scalar && !is_scalar[claim->slot] && claim->location.is_in_memory;
+        if (!is_cut && !is_stale)
             location_filter_add(&filter, claim->location, &slot->locations);
     }
-}
-
-// Portable PDB, "State Machine Hoisted Local Scopes".
-static struct il_range hoisted_scope(const struct description *description, uint32_t number)
-{
-    static const uint8_t kind[GUID_SIZE] = {0x1e, 0xa6, 0xa9, 0x6d, 0xc7, 0xf8, 0x74, 0x48,
-                                            0xbe, 0x62, 0x68, 0xbc, 0x56, 0x30, 0xdf, 0x71};
-    const struct metadata *pdb = &description->assembly->pdb.metadata;
-    uint32_t method = description->method->token;
-    for (uint32_t row = 0; (row = metadata_search(pdb, CUSTOM_DEBUG_PARENT, method, row));) {
-        struct bytes guid = metadata_guid(pdb, CUSTOM_DEBUG_KIND, row);
-        if (guid.size != GUID_SIZE || memcmp(guid.data, kind, GUID_SIZE) != 0)
-            continue;
-        struct reader reader = reader_at(metadata_blob(pdb, CUSTOM_DEBUG_VALUE, row),
-                                         (size_t)(number - 1) * 2 * sizeof(uint32_t));
-        uint32_t start = reader_u32(&reader);
-        return (struct il_range){start, start + reader_u32(&reader)};
-    }
-    return WHOLE_METHOD;
 }
 
 // A closure or a state machine, also behind a pointer; otherwise NULL.
@@ -162,7 +149,7 @@ static void declare_captures(struct description *description, const struct decla
                              const struct type *type, unsigned depth)
 {
     struct arena *arena = description->arena;
-    struct generic_context generics = {description->generics.metadata, type->arguments};
+    struct signature_context generics = {description->generics.metadata, type->arguments};
     struct type_entry layout = type_log_find_generated(arena, description->method->module, type);
     bool is_machine = captures_classify(type->definition) == GENERATED_STATE_MACHINE;
     struct token_range rows = metadata_list(generics.metadata, TYPE_DEF_FIELDS, type->token);
@@ -175,7 +162,9 @@ static void declare_captures(struct description *description, const struct decla
             .is_own = holder->is_own || number,
             .name = name,
             .type = type_of_field(arena, &generics, row),
-            .scope = number ? hoisted_scope(description, number) : holder->scope,
+            .scope = number ? local_names_hoisted_scope(description->assembly,
+                                                        description->method->token, number)
+                            : holder->scope,
             .is_argument = is_machine && !number && !strstr(name, ">__"),
             .locations = locate_field(description, holder, &layout, row),
         };
@@ -189,8 +178,8 @@ static void declare_captures(struct description *description, const struct decla
 static uint32_t end_of_preamble(struct description *description)
 {
     struct sequence_points points = {0};
-    error_destroy(pdb_sequence_points(&description->assembly->pdb, description->method->token,
-                                      description->arena, &points));
+    error_destroy(assembly_sequence_points(description->assembly, description->method->token,
+                                           description->arena, &points));
     uint32_t first = 0;
     while (first < points.count && !points.items[first].position.line)
         first++;
@@ -268,31 +257,19 @@ static void declare(struct description *description, const struct declaration *d
     };
 }
 
-static void declare_local(struct description *description, struct named_local local)
+static void declare_locals(struct description *description)
 {
-    if (local.index >= description->slots.count - description->argument_count)
-        return;
-    struct declaration slot = description->slots.items[description->argument_count + local.index];
-    slot.name = local.name;
-    slot.is_own = true;
-    slot.scope = (struct il_range){local.il_start, local.il_end};
-    declare(description, &slot, 0);
-}
-
-static void declare_portable_locals(struct description *description)
-{
-    const struct metadata *pdb = &description->assembly->pdb.metadata;
-    uint32_t method = description->method->token;
-    for (uint32_t scope = 0; (scope = metadata_search(pdb, LOCAL_SCOPE_METHOD, method, scope));) {
-        uint32_t start = metadata_get(pdb, LOCAL_SCOPE_START, scope);
-        uint32_t end = start + metadata_get(pdb, LOCAL_SCOPE_LENGTH, scope);
-        struct token_range rows = metadata_list(pdb, LOCAL_SCOPE_VARIABLES, scope);
-        for (uint32_t row = rows.first; row < rows.end; row++) {
-            bool is_hidden = metadata_get(pdb, LOCAL_VARIABLE_FLAGS, row) & LOCAL_DEBUGGER_HIDDEN;
-            const char *name = is_hidden ? "" : metadata_string(pdb, LOCAL_VARIABLE_NAME, row);
-            uint32_t index = metadata_get(pdb, LOCAL_VARIABLE_INDEX, row);
-            declare_local(description, (struct named_local){name, index, start, end});
-        }
+    named_locals locals =
+        local_names_read(description->arena, description->assembly, description->method->token);
+    for (const struct named_local *local = locals.items; locals.count-- > 0; local++) {
+        if (local->index >= description->slots.count - description->argument_count)
+            continue;
+        struct declaration slot =
+            description->slots.items[description->argument_count + local->index];
+        slot.name = local->name;
+        slot.scope = local->scope;
+        slot.is_own = true;
+        declare(description, &slot, 0);
     }
 }
 
@@ -313,16 +290,21 @@ static void describe_node(struct description *description, uint32_t node)
     struct method_instance instance;
     // A JIT says nothing of an inlinee's variables. Their names are worth having in the user's
     // code.
-    if ((node && !has_symbols(method)) || !source->find_instance(&source->types, method, &instance))
+    if ((node && !has_symbols(method)) ||
+        !source->find_instance(source, description->record, node, &instance))
         return;
     description->node = node;
     description->first_variable = description->variables.count;
     description->method = method;
     description->assembly = instance.assembly;
-    description->generics = (struct generic_context){
+    description->generics = (struct signature_context){
         &instance.assembly->metadata, instance.declaring_type->arguments, instance.arguments};
     description->slots.count = 0;
-    read_arguments(description, instance.declaring_type);
+    struct type *declaring_type =
+        arena_copy(description->arena, instance.declaring_type, sizeof(*declaring_type));
+    declaring_type->token =
+        metadata_list_owner(&instance.assembly->metadata, TYPE_DEF_METHODS, method->token);
+    read_arguments(description, declaring_type);
     if (has_symbols(method))
         read_locals(description);
     if (!node)
@@ -330,9 +312,8 @@ static void describe_node(struct description *description, uint32_t node)
 
     declare_arguments(description, false);
     declare_arguments(description, true);
-    declare_portable_locals(description);
-    for (uint32_t index = 0; !node && index < source->local_count; index++)
-        declare_local(description, source->locals[index]);
+    if (has_symbols(method))
+        declare_locals(description);
 }
 
 void variables_describe(struct variable_source *source, struct record *record)

@@ -11,13 +11,6 @@ struct slot_location {
     struct location location;
 };
 
-struct named_local {
-    const char *name;
-    uint32_t index;
-    uint32_t il_start;
-    uint32_t il_end;
-};
-
 struct method_instance {
     const struct assembly *assembly;
     const struct type *declaring_type;
@@ -27,13 +20,11 @@ struct method_instance {
 struct variable_source {
     struct type_source types;
     // False for a method that has no metadata.
-    bool (*find_instance)(struct type_source *types, const struct method *method,
-                          struct method_instance *instance);
+    bool (*find_instance)(struct variable_source *source, const struct record *record,
+                          uint32_t node, struct method_instance *instance);
     struct array_layout arrays;
     const struct slot_location *locations; // of the root method, as the JIT claims them
     uint32_t location_count;
-    const struct named_local *locals; // of the root method, if its symbols are no Portable PDB
-    uint32_t local_count;
     bool has_stale_structs; // the JIT may hold some fields of a struct away from its place
 };
 

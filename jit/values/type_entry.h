@@ -53,7 +53,7 @@ struct type_entry {
     uint64_t parent;
     const uint64_t *arguments;
     uint32_t argument_count;
-    uint32_t size;
+    uint32_t size; // zero if only the name is known so far: a later entry then replaces this one
     const struct type_field *fields;
     uint32_t field_count;
 };

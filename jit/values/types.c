@@ -246,10 +246,10 @@ const struct type *type_certain(struct arena *arena, const struct type *type)
                : type_wrap(arena, VALUE_POINTER, &type_unknown, 0);
 }
 
-static const struct type *read_type(struct arena *arena, const struct generic_context *context,
+static const struct type *read_type(struct arena *arena, const struct signature_context *context,
                                     struct reader *signature, unsigned depth);
 
-static const struct type *read_named(struct arena *arena, const struct generic_context *context,
+static const struct type *read_named(struct arena *arena, const struct signature_context *context,
                                      struct reader *signature, enum element_type element,
                                      unsigned depth)
 {
@@ -278,7 +278,7 @@ static const struct type *read_parameter(struct type_list arguments, struct read
     return index < arguments.count ? arguments.items[index] : &type_unknown;
 }
 
-static const struct type *read_type(struct arena *arena, const struct generic_context *context,
+static const struct type *read_type(struct arena *arena, const struct signature_context *context,
                                     struct reader *signature, unsigned depth)
 {
     struct reader start = *signature;
@@ -317,14 +317,14 @@ static const struct type *read_type(struct arena *arena, const struct generic_co
     }
 }
 
-const struct type *type_from_signature(struct arena *arena, const struct generic_context *context,
+const struct type *type_from_signature(struct arena *arena, const struct signature_context *context,
                                        struct reader *signature)
 {
     const struct type *type = read_type(arena, context, signature, 0);
     return signature->failed ? &type_unknown : type;
 }
 
-const struct type *type_of_field(struct arena *arena, const struct generic_context *context,
+const struct type *type_of_field(struct arena *arena, const struct signature_context *context,
                                  uint32_t token)
 {
     struct reader signature =
@@ -367,9 +367,7 @@ static const struct type *resolve_entry(struct type_source *source, const struct
     enum value_kind kind = kind_of(source, entry);
     if (kind == VALUE_UNKNOWN)
         return &type_unknown;
-    struct type *type = define(source->arena, kind, entry->definition, arguments);
-    type->token = entry->token;
-    return type;
+    return define(source->arena, kind, entry->definition, arguments);
 }
 
 static const struct type *resolve(struct type_source *source, uint64_t handle, unsigned depth)

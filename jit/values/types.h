@@ -22,7 +22,7 @@ struct type_list {
 struct type {
     struct value_type value;
     const char *definition; // of a struct or a class, as in `struct type_entry`
-    uint32_t token;         // of a struct or a class, where it was found
+    uint32_t token;         // if a signature named it: in the metadata of that signature
     struct type_list arguments;
     bool is_shared; // stands for several types, as in shared generic code
     bool is_vague;  // some part of it is unknown, so its name may be another type's too
@@ -49,13 +49,13 @@ const struct type *type_shared(struct arena *arena, const struct type *type);
 // What can be shown of a variable or a field: any vague reference is at least an object.
 const struct type *type_certain(struct arena *arena, const struct type *type);
 
-struct generic_context {
+struct signature_context {
     const struct metadata *metadata;
     struct type_list type_arguments;
     struct type_list method_arguments;
 };
 
-const struct type *type_from_signature(struct arena *arena, const struct generic_context *context,
+const struct type *type_from_signature(struct arena *arena, const struct signature_context *context,
                                        struct reader *signature);
 
 // ECMA-335, II.23.1.5
@@ -63,7 +63,7 @@ enum {
     FIELD_STATIC = 0x10
 };
 
-const struct type *type_of_field(struct arena *arena, const struct generic_context *context,
+const struct type *type_of_field(struct arena *arena, const struct signature_context *context,
                                  uint32_t token);
 
 // A way to ask about handles. `identify` need not set an entry's size and fields.

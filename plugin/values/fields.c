@@ -40,7 +40,7 @@ static const char *choose_name(struct listing *listing, const char *name, const 
 }
 
 static void add_declared(struct listing *listing, const struct type_entry *entry,
-                         const struct generic_context *generics)
+                         const struct signature_context *generics)
 {
     struct type_field *sorted =
         arena_copy(listing->arena, entry->fields, entry->field_count * sizeof(*entry->fields));
@@ -58,8 +58,8 @@ static void add_declared(struct listing *listing, const struct type_entry *entry
 }
 
 // From metadata and not from the log, whose entry may be for another instantiation.
-static struct type_list base_arguments(struct arena *arena, const struct generic_context *generics,
-                                       uint32_t token)
+static struct type_list base_arguments(struct arena *arena,
+                                       const struct signature_context *generics, uint32_t token)
 {
     uint32_t base = metadata_get(generics->metadata, TYPE_DEF_EXTENDS, token);
     if (token_table(base) != TABLE_TYPE_SPEC)
@@ -73,12 +73,12 @@ struct field_list fields_of(struct type_table *table, struct arena *arena,
                             const struct type_entry *entry, const struct type *type)
 {
     struct listing listing = {table, arena, .names.arena = arena};
-    struct generic_context generics = {.type_arguments = type->arguments};
+    struct signature_context generics = {.type_arguments = type->arguments};
     // System.Object, the one class with no base, has no fields either.
     for (int depth = 0; entry->parent; depth++) {
         generics.metadata = type_table_metadata(table, entry->module.id);
         const struct type_entry *base = type_table_entry(table, entry->parent);
-        if (!generics.metadata || !base || depth == INHERITANCE_DEPTH_LIMIT)
+        if (!generics.metadata || !entry->size || !base || depth == INHERITANCE_DEPTH_LIMIT)
             return (struct field_list){0};
         add_declared(&listing, entry, &generics);
         generics.type_arguments = base_arguments(arena, &generics, entry->token);
@@ -106,7 +106,7 @@ struct enum_description enum_describe(struct arena *arena, const struct metadata
     const struct type *underlying = &type_unknown;
     for (uint32_t row = rows.first; row < rows.end; row++) {
         if (!(metadata_get(metadata, FIELD_FLAGS, row) & FIELD_STATIC))
-            underlying = type_of_field(arena, &(struct generic_context){metadata}, row);
+            underlying = type_of_field(arena, &(struct signature_context){metadata}, row);
     }
     ARRAY(struct enum_constant) constants = {0};
     for (uint32_t row = rows.first; row < rows.end; row++) {

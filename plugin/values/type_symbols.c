@@ -219,6 +219,11 @@ static struct error *note_layout(struct pass *pass, const struct type_entry *ent
     return NULL;
 }
 
+static bool has_layout(const struct type_entry *entry)
+{
+    return entry->size || strcmp(entry->definition, STRING_TYPE_NAME) == 0;
+}
+
 // An entry that lacked something at an earlier stop is tried again.
 static struct error *visit_pending(struct pass *pass,
                                    struct error *(*visit)(struct pass *, const struct type_entry *,
@@ -227,7 +232,7 @@ static struct error *visit_pending(struct pass *pass,
     for (uint32_t index = 0; index < pass->table->entries.count; index++) {
         const struct type_entry *entry = pass->table->entries.items[index];
         const struct map_entry *outcome = map_find(&pass->symbols->outcomes, entry->handle);
-        if (type_entry_is_array(entry) || (outcome && outcome->value != ENTRY_PENDING))
+        if (!has_layout(entry) || (outcome && outcome->value != ENTRY_PENDING))
             continue;
         const struct type *type = type_table_type(pass->table, entry->handle);
         arena_reset(pass->scratch);

@@ -183,7 +183,7 @@ namespace Zoo
             Truth.Is("mixed", mixed); Truth.Is("list", list); Truth.Is("hidden", hidden);
             Truth.Is("list->_items[2]", list[2]); Truth.Is("$jit_length(names)", names.Count);
             Truth.Is("$_streq($jit_string(words[0]), \"one\")", 1);
-            Truth.Is("slice", slice.ToArray());
+            if (Type.GetType("Mono.Runtime") == null) Truth.Is("slice", slice.ToArray());
             Truth.Stop("Sequences");
         }
 

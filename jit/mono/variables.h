@@ -1,0 +1,14 @@
+// The arguments and locals of code that Mono's JIT compiled.
+#pragma once
+
+#include "jit/base/arena.h"
+#include "jit/mono/layout.h"
+#include "jit/record/record.h"
+
+// What the instrumentation filter answers for a method that is about to be compiled.
+MonoProfilerCallInstrumentationFlags variables_instrumentation(void);
+
+// `handles` has the method of each node. Call it under `arena_guard`, once the record has its
+// nodes, spans and regions.
+void variables_of_compilation(struct arena *arena, const struct compile *compile,
+                              MonoMethod *const *handles, struct record *record);
