@@ -280,6 +280,7 @@ void code_graph_build(struct arena *arena, const struct evidence *evidence,
 {
     struct builder builder = {
         .arena = arena, .evidence = evidence, .record = record, .graph = graph};
+    graph->start = record->code_start;
     decode_all(&builder);
     bool *goes_on = ARENA_NEW(arena, bool, graph->instructions.count);
     // Padding after a jump is never run, and must not count as a way into the next block.

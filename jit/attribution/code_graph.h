@@ -66,6 +66,7 @@ struct code_block {
 };
 
 struct code_graph {
+    uint64_t start;
     ARRAY(struct code_instruction) instructions;
     ARRAY(struct event) events;      // by offset
     ARRAY(struct code_block) blocks; // by offset; block 0 is the entry

@@ -30,6 +30,7 @@ struct evaluation {
     struct state state;
     const struct machine_instruction *machine;
     uint32_t own_value;
+    uint64_t next_address;
 };
 
 static uint32_t define(const struct evaluation *evaluation, struct origin value)
@@ -65,6 +66,12 @@ static struct origin in_memory(struct evaluation *evaluation)
     int64_t offset = machine->displacement;
     uint32_t base =
         origin_base(&evaluation->graph->values, in_register(evaluation, machine->base), &offset);
+    const struct origin *origin = &evaluation->graph->values.items[base];
+    if (machine->base == RIP)
+        return (struct origin){ORIGIN_STATIC, 0, (int64_t)evaluation->next_address + offset};
+    if (origin->kind == ORIGIN_CONSTANT && machine->index == NO_REGISTER)
+        return (struct origin){ORIGIN_STATIC, 0,
+                               (int64_t)((uint64_t)origin->number + (uint64_t)offset)};
     if (machine->base >= REGISTER_COUNT || code_addresses_frame(evaluation->graph, machine) ||
         is_never_null(evaluation, base))
         return (struct origin){0};
@@ -261,6 +268,7 @@ static uint32_t evaluate_block(struct code_graph *graph, struct state *states, u
     for (uint32_t index = block->first; index < block->end; index++) {
         const struct code_instruction *instruction = &graph->instructions.items[index];
         evaluation.machine = &instruction->machine;
+        evaluation.next_address = graph->start + instruction->offset + instruction->machine.size;
         evaluation.own_value = FIRST_INSTRUCTION_VALUE + index;
         evaluate(&evaluation, block,
                  instruction->event == NOWHERE ? NULL : &graph->events.items[instruction->event]);

@@ -16,8 +16,9 @@ enum fact_kind {
 struct token_fact {
     uint32_t il_offset;
     enum fact_kind kind;
-    uint64_t type_handle;  // of the type that it names or allocates; zero when unknown
-    uint32_t field_offset; // from the reference or pointer
+    uint64_t type_handle;    // of the type that it names or allocates; zero when unknown
+    uint32_t field_offset;   // from the reference or pointer
+    uint64_t static_address; // of a static field; zero when unknown
 
     const struct method *callee; // NULL for calli
     enum dispatch dispatch;

@@ -27,7 +27,9 @@ static unsigned access_score(const struct matching *matching, const void *subjec
     if (access->offset == step->offset || access->offset == 0 || access->offset == ANY_OFFSET ||
         step->offset == ANY_OFFSET)
         return 1 + likeness;
-    return likeness == LIKENESS_SAME ? 1 + LIKENESS_UNKNOWN : 0;
+    bool may_be_folded_check =
+        likeness == LIKENESS_SAME || (likeness == LIKENESS_ALIKE && !step->offset);
+    return may_be_folded_check ? 1 + LIKENESS_UNKNOWN : 0;
 }
 
 static unsigned divisor_score(const struct matching *matching, const void *subject, uint32_t number)
@@ -167,6 +169,10 @@ static unsigned helper_score(const struct matching *matching, const void *subjec
             return 1 + LIKENESS_SAME;
     }
     // A write barrier takes the address of the field.
+    const struct origin *first = &matching->code.values.items[event->arguments[0]];
+    if (step->fact && step->fact->static_address && step->traits & STEP_STORES &&
+        first->kind == ORIGIN_CONSTANT && (uint64_t)first->number == step->fact->static_address)
+        return 1 + LIKENESS_SAME;
     int64_t offset = 0;
     uint32_t base = origin_base(&matching->code.values, event->arguments[0], &offset);
     if (step->traits & STEP_STORES && step->traits & STEP_ACCESSES && offset == step->offset &&

@@ -257,7 +257,14 @@ static uint32_t evaluate(struct il_evaluator *evaluator, const struct il_instruc
         step->traits |= STEP_USES_HELPER;
         return new_value_of_kind(evaluator, ORIGIN_RESULT);
     case IL_LDSFLD:
+        step->traits |= STEP_USES_HELPER;
+        if (!step->fact->static_address)
+            return 0;
+        return il_new_value(evaluator,
+                            (struct origin){ORIGIN_STATIC, 0, (int64_t)step->fact->static_address});
     case IL_STSFLD:
+        step->traits |= STEP_STORES | STEP_USES_HELPER;
+        return 0;
     case IL_ISINST:
     case IL_LDSTR:
     case IL_LDTOKEN:

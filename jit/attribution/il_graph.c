@@ -246,7 +246,8 @@ static void add_call(struct builder *builder, struct walk *walk,
     // What comes before the call proper: a null check, an allocation, a static constructor.
     struct step before = step;
     if (instruction->opcode == IL_CALLVIRT)
-        il_access(&builder->evaluator, &before, arguments.items[0], 0);
+        il_access(&builder->evaluator, &before, arguments.items[0],
+                  fact->dispatch == DISPATCH_INDIRECT ? ANY_OFFSET : 0);
     if (instruction->opcode == IL_NEWOBJ)
         before.traits |= STEP_COMPUTES;
     before.traits |= STEP_USES_HELPER;

@@ -6,6 +6,10 @@ enum {
 
 static enum likeness compare_kinds(enum origin_kind in_code, enum origin_kind in_il)
 {
+    // The fields of an object at a fixed address look like static ones.
+    if (in_code == ORIGIN_STATIC && in_il != ORIGIN_CONSTANT && in_il != ORIGIN_ARGUMENT &&
+        in_il != ORIGIN_RESULT)
+        return in_il == ORIGIN_UNKNOWN ? LIKENESS_ALIKE : LIKENESS_UNKNOWN;
     // The JIT folds what the IL computes or loads, and its temporaries hide the rest from us.
     if (in_code == ORIGIN_UNKNOWN || in_il == ORIGIN_UNKNOWN || in_code == ORIGIN_CONSTANT ||
         in_code == ORIGIN_COMPUTED || in_il == ORIGIN_COMPUTED)
@@ -37,6 +41,7 @@ enum likeness origin_compare(const origin_table *code, uint32_t in_code, const o
         case ORIGIN_CONSTANT:
             return numbers_agree ? LIKENESS_SAME : LIKENESS_CONFLICT;
         case ORIGIN_ARGUMENT:
+        case ORIGIN_STATIC:
             return numbers_agree ? LIKENESS_SAME : LIKENESS_DIFFERENT;
         case ORIGIN_RESULT:
             if (!first->number || !second->number)

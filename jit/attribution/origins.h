@@ -12,6 +12,7 @@ enum origin_kind {
     ORIGIN_CONSTANT, // `number`
     ORIGIN_ARGUMENT, // the root's argument `number`
     ORIGIN_RESULT,   // of a call of the method whose token is `number`, or of any other if zero
+    ORIGIN_STATIC,   // read from the static field at the address `number`
     ORIGIN_LOAD,     // from `parent` + `number`
     ORIGIN_SUM,      // `parent` + `number`
     ORIGIN_ELEMENT,  // of the array `parent`

@@ -127,10 +127,17 @@ enum {
 
 // CORINFO_FIELD_INFO
 struct jit_field_info {
-    uint32_t accessor; // zero for a plain instance field
+    uint32_t accessor;
     uint32_t flags;
     uint32_t helper;
     uint32_t offset;
+    uintptr_t type_and_access_check[12];
+    struct jit_lookup lookup;
+};
+
+enum {
+    JIT_FIELD_INSTANCE = 0,
+    JIT_FIELD_STATIC_ADDRESS = 4,
 };
 
 // CORINFO_DEVIRTUALIZATION_INFO

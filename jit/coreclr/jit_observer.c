@@ -146,11 +146,14 @@ static void get_field_info(void *self, struct jit_resolved_token *resolved, uint
                            uint32_t flags, struct jit_field_info *info)
 {
     REAL(JIT_GET_FIELD_INFO, get_field_info)(self, resolved, caller, flags, info);
-    struct trace_token token = {
-        .token = resolved->token,
-        .fact = {.kind = info->accessor ? FACT_STATIC_FIELD : FACT_INSTANCE_FIELD,
-                 .type_handle = resolved->type,
-                 .field_offset = info->offset}};
+    struct trace_token token = {.token = resolved->token,
+                                .fact = {.kind = info->accessor == JIT_FIELD_INSTANCE
+                                                     ? FACT_INSTANCE_FIELD
+                                                     : FACT_STATIC_FIELD,
+                                         .type_handle = resolved->type,
+                                         .field_offset = info->offset}};
+    if (info->accessor == JIT_FIELD_STATIC_ADDRESS)
+        token.fact.static_address = info->lookup.address;
     add_token(&token, __builtin_return_address(0), resolved);
 }
 

@@ -22,19 +22,45 @@ uint64_t method_name_key(const struct method *method)
     return XXH3_64bits(name, strlen(name)) | UNDEFINED_METHOD_BIT;
 }
 
+static int parameter_count(const struct method *method)
+{
+    int count = strlen(method->parameters) > strlen("()");
+    int depth = 0;
+    for (const char *cursor = method->parameters; *cursor; cursor++) {
+        depth += (strchr("(<[", *cursor) != NULL) - (strchr(")>]", *cursor) != NULL);
+        count += *cursor == ',' && depth == 1;
+    }
+    return count;
+}
+
+const struct method_shape *tail_graph_shape(struct tail_graph *graph, const struct method *method)
+{
+    struct map_entry *entry = map_insert(&graph->shapes, (uintptr_t)method);
+    if (!entry->pointer) {
+        // A delegate converts only to other instances of its own generic type.
+        struct method_shape shape = {method_name_key(method),
+                                     XXH3_64bits(method->type, strlen(method->type)) | 1,
+                                     parameter_count(method)};
+        entry->pointer = arena_copy(graph->arena, &shape, sizeof(shape));
+    }
+    return entry->pointer;
+}
+
 void tail_graph_init(struct tail_graph *graph, struct arena *arena)
 {
     struct map empty = {.arena = arena};
-    *graph = (struct tail_graph){arena, empty, empty, empty, empty, empty};
+    *graph = (struct tail_graph){arena, empty, empty, empty, empty, empty, empty, empty};
 }
 
 static void add_edge(struct tail_graph *graph, struct tail_edge description)
 {
     const struct method *root = description.record->nodes[0].method;
     struct map_entry *entry = map_insert(&graph->nodes, definition_key(root));
-    if (!entry->pointer)
-        entry->pointer =
-            arena_copy(graph->arena, &(struct tail_node){root}, sizeof(struct tail_node));
+    if (!entry->pointer) {
+        struct map_entry *namesakes = map_insert(&graph->nodes_by_name, method_name_key(root));
+        struct tail_node node = {root, .next_namesake = namesakes->pointer};
+        entry->pointer = namesakes->pointer = arena_copy(graph->arena, &node, sizeof(node));
+    }
     struct tail_edge *edge = arena_copy(graph->arena, &description, sizeof(description));
     edge->from = entry->pointer;
     edge->next_from_node = edge->from->edges;
@@ -102,12 +128,6 @@ static void add_decision(struct tail_graph *graph, const struct record *record,
                     });
 }
 
-// A delegate converts only to other instances of its own generic type.
-static uint64_t type_key(const struct method *member)
-{
-    return XXH3_64bits(member->type, strlen(member->type)) | 1;
-}
-
 static void add_pointer(struct tail_graph *graph, uint64_t method_key, uint64_t delegate_type)
 {
     struct map_entry *entry = map_insert(&graph->pointed_to, method_key);
@@ -118,7 +138,8 @@ static void add_pointer(struct tail_graph *graph, uint64_t method_key, uint64_t 
 static void add_taken_address(struct tail_graph *graph, const struct taken_address *address)
 {
     const struct method *constructor = address->delegate_constructor;
-    uint64_t type = constructor ? type_key(constructor) : ANY_DELEGATE_TYPE;
+    uint64_t type =
+        constructor ? tail_graph_shape(graph, constructor)->type_key : ANY_DELEGATE_TYPE;
     add_pointer(graph, definition_key(address->method), type);
     if (address->method->flags & METHOD_VIRTUAL)
         add_pointer(graph, method_name_key(address->method), type);
@@ -149,28 +170,35 @@ struct tail_node *tail_graph_node(const struct tail_graph *graph, const struct m
     return entry ? entry->pointer : NULL;
 }
 
+struct tail_node *tail_graph_namesakes(struct tail_graph *graph, const struct method *method)
+{
+    const struct map_entry *entry =
+        map_find(&graph->nodes_by_name, tail_graph_shape(graph, method)->name_key);
+    return entry ? entry->pointer : NULL;
+}
+
 bool tail_graph_is_opaque(const struct tail_graph *graph, const struct method *method)
 {
     return map_find(&graph->opaque, definition_key(method));
 }
 
 // A lambda or a dynamic method has no other use, wherever its delegate was made.
-static bool has_pointer(const struct tail_graph *graph, uint64_t method_key,
-                        const struct method *invoke)
+static bool has_pointer(struct tail_graph *graph, uint64_t method_key, const struct method *invoke)
 {
     const struct map_entry *entry = map_find(&graph->pointed_to, method_key);
     if (!entry || !invoke || entry->value == ANY_DELEGATE_TYPE)
         return entry;
-    uint64_t type = type_key(invoke);
+    uint64_t type = tail_graph_shape(graph, invoke)->type_key;
     return entry->value == type || map_find(&graph->wrapping_types, type) ||
            map_find(&graph->wrapping_types, ANY_DELEGATE_TYPE);
 }
 
-bool tail_graph_is_pointed_to(const struct tail_graph *graph, const struct method *method,
+bool tail_graph_is_pointed_to(struct tail_graph *graph, const struct method *method,
                               const struct method *invoke)
 {
     return has_pointer(graph, definition_key(method), invoke) ||
-           (method->flags & METHOD_VIRTUAL && has_pointer(graph, method_name_key(method), invoke));
+           (method->flags & METHOD_VIRTUAL &&
+            has_pointer(graph, tail_graph_shape(graph, method)->name_key, invoke));
 }
 
 void tail_graph_note_code(struct tail_graph *graph, const struct method *root, enum tier tier)

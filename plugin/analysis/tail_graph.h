@@ -26,6 +26,7 @@ struct tail_edge {
 struct tail_node {
     const struct method *method;
     struct tail_edge *edges;
+    struct tail_node *next_namesake;
     uint32_t search; // the last one that found a way from here to its goal
     uint32_t visits; // on the path that is being followed
 };
@@ -33,7 +34,9 @@ struct tail_node {
 // Zero it, and then call `tail_graph_init`.
 struct tail_graph {
     struct arena *arena;
-    struct map nodes;         // by definition
+    struct map nodes; // by definition
+    struct map nodes_by_name;
+    struct map shapes;        // by the address of the method
     struct map edges_by_name; // by the hash of the callee's name; all others under UNNAMED_TARGET
     struct map pointed_to;    // the definitions whose address has been taken -> the delegate's type
     struct map wrapping_types; // of the delegates that have been made from other delegates
@@ -50,16 +53,26 @@ void tail_graph_add(struct tail_graph *graph, const struct record *record);
 void tail_graph_add_opaque(struct tail_graph *graph, const struct method *method);
 
 struct tail_node *tail_graph_node(const struct tail_graph *graph, const struct method *method);
+struct tail_node *tail_graph_namesakes(struct tail_graph *graph, const struct method *method);
 bool tail_graph_is_opaque(const struct tail_graph *graph, const struct method *method);
 
 // Whether code is known to have made a pointer to `method` that a call of `invoke` could use.
 // `invoke` is a delegate's method, or NULL for any call through a pointer.
-bool tail_graph_is_pointed_to(const struct tail_graph *graph, const struct method *method,
+bool tail_graph_is_pointed_to(struct tail_graph *graph, const struct method *method,
                               const struct method *invoke);
 
 // Whether every delegate of `method` is one of those. Each piece of code must have been noted.
 void tail_graph_note_code(struct tail_graph *graph, const struct method *root, enum tier tier);
 bool tail_graph_knows_pointers_to(const struct tail_graph *graph, const struct method *method);
+
+// What searches ask of a method again and again.
+struct method_shape {
+    uint64_t name_key;
+    uint64_t type_key;
+    int parameter_count;
+};
+
+const struct method_shape *tail_graph_shape(struct tail_graph *graph, const struct method *method);
 
 // The same for a virtual method and its overrides, explicit ones included.
 uint64_t method_name_key(const struct method *method);

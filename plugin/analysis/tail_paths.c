@@ -16,39 +16,36 @@ struct step {
     uint32_t depth;
 };
 
+typedef ARRAY(struct tail_node *) node_array;
+
 struct search {
     struct tail_graph *graph;
     const struct tail_query *query;
-    ARRAY(struct tail_node *) leading; // the nodes from which the goal can be reached
+    node_array leading;    // the nodes from which the goal can be reached
+    node_array pointed_to; // those of them whose address has been taken
     struct alternatives paths;
     uint32_t step_count;
 };
 
-static int parameter_count(const struct method *method)
-{
-    int count = strlen(method->parameters) > strlen("()");
-    int depth = 0;
-    for (const char *cursor = method->parameters; *cursor; cursor++) {
-        depth += (strchr("(<[", *cursor) != NULL) - (strchr(")>]", *cursor) != NULL);
-        count += *cursor == ',' && depth == 1;
-    }
-    return count;
-}
-
 // The store has no type hierarchy, so this goes by name and shape.
-static bool may_override(const struct method *method, const struct method *declaration)
+static bool may_override(struct tail_graph *graph, const struct method *method,
+                         const struct method *declaration)
 {
-    return method->flags & METHOD_VIRTUAL &&
-           method_name_key(method) == method_name_key(declaration) &&
-           parameter_count(method) == parameter_count(declaration);
+    if (!(method->flags & METHOD_VIRTUAL))
+        return false;
+    const struct method_shape *own = tail_graph_shape(graph, method);
+    const struct method_shape *declared = tail_graph_shape(graph, declaration);
+    return own->name_key == declared->name_key && own->parameter_count == declared->parameter_count;
 }
 
 // A delegate may bind a static method's first argument, or leave an instance method's `this` open.
-static bool fits_delegate(const struct method *method, const struct method *invoke)
+static bool fits_delegate(struct tail_graph *graph, const struct method *method,
+                          const struct method *invoke)
 {
     if (!invoke || !*method->parameters || !method->module)
         return true;
-    int surplus = parameter_count(method) - parameter_count(invoke);
+    int surplus = tail_graph_shape(graph, method)->parameter_count -
+                  tail_graph_shape(graph, invoke)->parameter_count;
     return surplus == 0 || surplus == (method->flags & METHOD_STATIC ? 1 : -1);
 }
 
@@ -64,14 +61,16 @@ static bool may_enter(const struct search *search, struct call_target target,
     case DISPATCH_DIRECT:
         return method_same_definition(target.callee, method);
     case DISPATCH_VIRTUAL:
-        return method_same_definition(target.callee, method) || may_override(method, target.callee);
+        return method_same_definition(target.callee, method) ||
+               may_override(search->graph, method, target.callee);
     case DISPATCH_HELPER:
         return reach == REACHES_ANYTHING && is_runtime_code(method);
     default:
-        if (reach == REACHES_NOTHING || !fits_delegate(method, target.callee))
+        if (reach == REACHES_NOTHING ||
+            (reach == REACHES_POINTED_TO &&
+             !tail_graph_is_pointed_to(search->graph, method, target.callee)))
             return false;
-        return reach == REACHES_ANYTHING ||
-               tail_graph_is_pointed_to(search->graph, method, target.callee);
+        return fits_delegate(search->graph, method, target.callee);
     }
 }
 
@@ -102,6 +101,8 @@ static void mark(struct search *search, struct tail_node *node)
         return;
     node->search = search->graph->search_count;
     *ARRAY_PUSH(search->graph->arena, &search->leading) = node;
+    if (tail_graph_is_pointed_to(search->graph, node->method, NULL))
+        *ARRAY_PUSH(search->graph->arena, &search->pointed_to) = node;
 }
 
 // `method` is NULL for the goal.
@@ -132,7 +133,7 @@ static void mark_leading_nodes(struct search *search)
     const struct call_target pointer = {DISPATCH_INDIRECT};
     for (uint32_t index = 0; index < search->leading.count; index++) {
         const struct method *method = search->leading.items[index]->method;
-        mark_jumpers(search, method_name_key(method), method);
+        mark_jumpers(search, tail_graph_shape(search->graph, method)->name_key, method);
         if (may_enter(search, pointer, search->query->jump_reach, method))
             mark_jumpers(search, UNNAMED_TARGET, method);
     }
@@ -205,11 +206,19 @@ static void follow(struct search *search, struct call_target target, enum pointe
             pass_through(search, node, target.callee, previous);
         return;
     }
-    for (uint32_t index = 0; index < search->leading.count && search->step_count < STEP_LIMIT;
-         index++) {
-        struct tail_node *node = search->leading.items[index];
-        if (may_enter(search, target, reach, node->method))
-            pass_through(search, node, NULL, previous);
+    if (target.dispatch == DISPATCH_VIRTUAL) {
+        for (struct tail_node *node = tail_graph_namesakes(search->graph, target.callee);
+             node && search->step_count < STEP_LIMIT; node = node->next_namesake) {
+            if (node->search == search->graph->search_count &&
+                may_enter(search, target, reach, node->method))
+                pass_through(search, node, NULL, previous);
+        }
+        return;
+    }
+    const node_array *nodes = reach == REACHES_ANYTHING ? &search->leading : &search->pointed_to;
+    for (uint32_t index = 0; index < nodes->count && search->step_count < STEP_LIMIT; index++) {
+        if (may_enter(search, target, reach, nodes->items[index]->method))
+            pass_through(search, nodes->items[index], NULL, previous);
     }
 }
 
@@ -220,7 +229,8 @@ static bool may_point_unseen(const struct search *search)
     if (!search->query->goal || !invoke)
         return true;
     const struct method *goal = search->query->goal->nodes[0].method;
-    return fits_delegate(goal, invoke) && !tail_graph_knows_pointers_to(search->graph, goal);
+    return fits_delegate(search->graph, goal, invoke) &&
+           !tail_graph_knows_pointers_to(search->graph, goal);
 }
 
 struct alternatives tail_paths_find(struct tail_graph *graph, const struct tail_query *query)
