@@ -131,7 +131,10 @@ def location_depths(target: Target, location: str, addresses: bytes, /) -> list[
 
 def alias_object(aliases: list[tuple[str, int]], /) -> bytes: ...
 def anchor_object() -> bytes: ...
-def step_destinations(target: Target, addresses: bytes, enters_calls: bool, /) -> list[int]: ...
+def step_destinations(
+    target: Target, addresses: bytes, enters_calls: bool, has_thrown: bool, /
+) -> tuple[bool, list[int]]:
+    """The members of `struct destinations`: is_in_handler, and the addresses."""
 
 # thrown.c
 

@@ -83,10 +83,22 @@ static bool repeats_last(const struct span_list *list, const struct span *span)
     return true;
 }
 
+// A statement whose first instruction has a span of its own starts with that span.
+static void take_over_statement(struct span_list *list, struct span *span)
+{
+    const struct span *last = list->spans.count ? &list->spans.items[list->spans.count - 1] : NULL;
+    if (last && last->offset == span->offset && last->starts_statement &&
+        last->shown.node == span->shown.node && same_line(last->shown, span->shown)) {
+        span->starts_statement = true;
+        list->spans.count--;
+    }
+}
+
 void span_list_add(struct span_list *list, struct span span)
 {
     for (uint32_t index = 0; index < list->readings.count; index++)
         span.is_approximate |= has_uncertain_caller(list, list->readings.items[index].place.node);
+    take_over_statement(list, &span);
     if (!repeats_last(list, &span)) {
         span.reading_count = list->readings.count;
         span.readings = arena_copy(list->arena, list->readings.items,

@@ -81,17 +81,31 @@ static bool tail_matches(struct text pattern, const char *name)
     return false;
 }
 
-// A bracket that starts a part, as in `<Main>$`, belongs to the name.
-static void write_without_arguments(struct writer *writer, const char *name)
+enum omission {
+    OMIT_TYPE_ARGUMENTS = 1 << 0,
+    OMIT_METHOD_ARGUMENTS = 1 << 1,
+    OMIT_ALL_ARGUMENTS = OMIT_TYPE_ARGUMENTS | OMIT_METHOD_ARGUMENTS,
+};
+
+static const char *after_arguments(const char *bracket)
 {
     int depth = 0;
-    for (const char *cursor = name; *cursor; cursor++) {
-        if (*cursor == '<' && (depth > 0 || (cursor > name && !strchr(".<", cursor[-1]))))
-            depth++;
-        else if (*cursor == '>' && depth > 0)
-            depth--;
-        else if (depth == 0)
-            writer_u8(writer, (uint8_t)*cursor);
+    do {
+        depth += (*bracket == '<') - (*bracket == '>');
+        bracket++;
+    } while (*bracket && depth > 0);
+    return bracket;
+}
+
+// A bracket that starts a part, as in `<Main>$`, belongs to the name.
+static void write_without_arguments(struct writer *writer, const char *name, enum omission omission)
+{
+    for (const char *cursor = name; *cursor;) {
+        bool opens_arguments = *cursor == '<' && cursor > name && !strchr(".<", cursor[-1]);
+        const char *end = opens_arguments ? after_arguments(cursor) : cursor + 1;
+        if (!opens_arguments || !(omission & (*end ? OMIT_TYPE_ARGUMENTS : OMIT_METHOD_ARGUMENTS)))
+            writer_bytes(writer, cursor, (size_t)(end - cursor));
+        cursor = end;
     }
 }
 
@@ -143,10 +157,13 @@ static bool name_matches(struct text pattern, const struct method *method)
     if (spelling_matches(pattern, method, method->display))
         return true;
     AUTO_WRITER struct writer spelling = {0};
-    write_without_arguments(&spelling, method->display);
-    if (spelling_matches(pattern, method, writer_as_string(&spelling)))
-        return true;
-    writer_clear(&spelling);
+    for (int omission = 1; omission <= OMIT_ALL_ARGUMENTS && strchr(method->display, '<');
+         omission++) {
+        write_without_arguments(&spelling, method->display, omission);
+        if (spelling_matches(pattern, method, writer_as_string(&spelling)))
+            return true;
+        writer_clear(&spelling);
+    }
     writer_text(&spelling, method->type);
     writer_u8(&spelling, '.');
     writer_text(&spelling, method->name);

@@ -32,3 +32,29 @@ const char *tier_name(enum tier tier)
     };
     return names[tier];
 }
+
+uint32_t record_entry_offset(const struct record *record)
+{
+    bool follows_helper = false;
+    const struct span *first = NULL;
+    for (uint32_t index = 0; index < record->span_count; index++) {
+        const struct span *span = &record->spans[index];
+        bool is_empty = index + 1 < record->span_count && span[1].offset == span->offset;
+        if (span->kind == SPAN_PROLOGUE || is_empty)
+            continue;
+        first = first ? first : span;
+        follows_helper |= span->readings[0].dispatch == DISPATCH_HELPER;
+        if (span->starts_statement || !follows_helper)
+            return span->offset;
+    }
+    return first ? first->offset : 0;
+}
+
+const struct code_region *record_funclet_at(const struct record *record, uint32_t offset)
+{
+    for (uint32_t index = 1; index < record->region_count; index++) {
+        if (offset - record->regions[index].offset < record->regions[index].size)
+            return &record->regions[index];
+    }
+    return NULL;
+}

@@ -128,7 +128,7 @@ static void write_program(struct unit *unit, struct writer *out, const struct ro
     writer_u64(out, record->code_start);
 
     struct row state = {.file = 1, .line = 1, .is_statement = true};
-    bool is_in_prologue = true;
+    uint32_t entry = record_entry_offset(record);
     uint32_t node = NO_NODE;
     uint32_t *lines_of_nodes = ARENA_NEW(unit->arena, uint32_t, record->node_count); // the last yet
     for (uint32_t index = 0; index < record->span_count; index++) {
@@ -136,11 +136,9 @@ static void write_program(struct unit *unit, struct writer *out, const struct ro
         struct row row = rows[index];
         if (span->offset == span_end(record, index))
             continue;
-        bool ends_prologue = is_in_prologue && span->kind != SPAN_PROLOGUE;
-        if (ends_prologue) {
+        bool ends_prologue = span->offset == entry;
+        if (ends_prologue)
             writer_u8(out, DW_LNS_set_prologue_end);
-            is_in_prologue = false;
-        }
         if (span->shown.node != node)
             add_call_row(unit, out, span, lines_of_nodes, &state, &row);
         if (row.is_statement && lines_of_nodes[span->shown.node] < row.line)

@@ -5,15 +5,6 @@
 
 #define NO_OFFSET UINT32_MAX
 
-uint64_t record_entry(const struct record *record)
-{
-    for (uint32_t index = 0; index < record->span_count; index++) {
-        if (record->spans[index].kind != SPAN_PROLOGUE)
-            return record->code_start + record->spans[index].offset;
-    }
-    return record->code_start;
-}
-
 static uint32_t depth_of(const struct record *record, uint32_t node)
 {
     uint32_t depth = 1;
@@ -37,7 +28,7 @@ static uint32_t *first_offsets(const struct record *record, struct arena *arena)
         for (; node != 0 && offsets[node] == NO_OFFSET; node = record->nodes[node].call_site.node)
             offsets[node] = record->spans[index].offset;
     }
-    offsets[0] = record->tier == TIER_OSR ? NO_OFFSET : record_entry(record) - record->code_start;
+    offsets[0] = record->tier == TIER_OSR ? NO_OFFSET : record_entry_offset(record);
     return offsets;
 }
 

@@ -21,6 +21,3 @@ struct error *entries_find(struct target *target, const char *pattern, struct ar
 // the start of a call, and may stop twice in a line. `others` are all addresses of the breakpoint.
 uint32_t location_depth_at(const struct record *record, const char *location, uint64_t address,
                            const uint64_t *others, size_t other_count);
-
-// The address of a method's first statement, or of the first instruction if it has none.
-uint64_t record_entry(const struct record *record);

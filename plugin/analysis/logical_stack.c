@@ -121,10 +121,7 @@ static struct located_frame locate(struct stack_builder *builder, struct physica
     frame.is_inferred = record != recorded;
     uint32_t offset = (uint32_t)(frame.address - record->code_start);
     frame.code = (struct caller){record, record_span_at(record, offset), physical.trap};
-    for (uint32_t index = 1; index < record->region_count; index++) {
-        if (offset - record->regions[index].offset < record->regions[index].size)
-            frame.funclet = &record->regions[index];
-    }
+    frame.funclet = record_funclet_at(record, offset);
     return frame;
 }
 

@@ -9,23 +9,40 @@ struct search {
     struct target *target;
     const struct step *step;
     struct arena *arena;
-    address_list *destinations;
+    struct destinations *destinations;
     struct map called_names;
     bool calls_pointer;
 };
 
-static void add_first_statement(struct search *search, const struct record *record,
-                                const struct code_region *region)
+static void add_destination(struct search *search, const struct record *record, uint32_t offset)
+{
+    const struct span *span = record_span_at(record, offset);
+    if (span && span->shown.position.line &&
+        search->destinations->addresses.count < DESTINATION_LIMIT)
+        *ARRAY_PUSH(search->arena, &search->destinations->addresses) = record->code_start + offset;
+}
+
+static void add_handlers(struct search *search, const struct record *record)
+{
+    const struct code_region *last = NULL;
+    for (uint32_t index = 0; record->region_count > 1 && index < record->span_count; index++) {
+        const struct span *span = &record->spans[index];
+        const struct code_region *funclet = record_funclet_at(record, span->offset);
+        if (funclet && funclet != last && span->kind != SPAN_PROLOGUE) {
+            add_destination(search, record, span->offset);
+            last = funclet;
+        }
+    }
+}
+
+// After a catch block, or for one that is no funclet, the runtime resumes a method in its body.
+static void add_body(struct search *search, const struct record *record)
 {
     for (uint32_t index = 0; index < record->span_count; index++) {
         const struct span *span = &record->spans[index];
-        bool is_inside = !region || span->offset - region->offset < region->size;
-        if (is_inside && span->kind != SPAN_PROLOGUE && span->shown.position.line) {
-            if (search->destinations->count < DESTINATION_LIMIT)
-                *ARRAY_PUSH(search->arena, search->destinations) =
-                    record->code_start + span->offset;
-            return;
-        }
+        if (span->starts_statement && span->offset > record_entry_offset(record) &&
+            !record_funclet_at(record, span->offset))
+            add_destination(search, record, span->offset);
     }
 }
 
@@ -59,13 +76,19 @@ static struct error *find_destinations(void *context)
     const struct step *step = search->step;
     for (uint32_t frame = 0; frame < step->frame_count; frame++) {
         const struct record *record = target_record_at(search->target, step->addresses[frame]);
-        for (uint32_t index = 1; record && index < record->region_count; index++)
-            add_first_statement(search, record, &record->regions[index]);
+        if (record)
+            add_handlers(search, record);
+        if (record && step->has_thrown)
+            add_body(search, record);
     }
     const struct record *current =
         step->frame_count ? target_record_at(search->target, step->addresses[0]) : NULL;
     if (!current)
         return NULL;
+    search->destinations->is_in_handler =
+        record_funclet_at(current, (uint32_t)(step->addresses[0] - current->code_start));
+    if (search->destinations->is_in_handler)
+        add_body(search, current);
     if (step->enters_calls)
         note_calls(search, current);
     struct code_list codes;
@@ -75,13 +98,13 @@ static struct error *find_destinations(void *context)
             continue;
         const struct record *record = target_record(search->target, codes.items[index]);
         if (record)
-            add_first_statement(search, record, NULL);
+            add_destination(search, record, record_entry_offset(record));
     }
     return NULL;
 }
 
 struct error *step_destinations(struct target *target, const struct step *step, struct arena *arena,
-                                address_list *destinations)
+                                struct destinations *destinations)
 {
     struct search search = {target, step, arena, destinations, .called_names.arena = arena};
     return arena_guard(arena, find_destinations, &search);

@@ -8,9 +8,13 @@ struct step {
     const uint64_t *addresses; // inside the current instruction of each frame, innermost first
     uint32_t frame_count;
     bool enters_calls;
+    bool has_thrown; // so any frame may resume anywhere
 };
 
-typedef ARRAY(uint64_t) address_list;
+struct destinations {
+    ARRAY(uint64_t) addresses;
+    bool is_in_handler; // the step starts in a block that returns to the runtime
+};
 
 struct error *step_destinations(struct target *target, const struct step *step, struct arena *arena,
-                                address_list *destinations);
+                                struct destinations *destinations);

@@ -82,13 +82,18 @@ BINDING(step_destinations)
     const char *addresses;
     Py_ssize_t size;
     int enters_calls;
-    TRY(call_parse_with_target(call, "y#p", &addresses, &size, &enters_calls));
-    struct step step = {(const uint64_t *)addresses, size / sizeof(uint64_t), enters_calls};
-    address_list destinations = {0};
+    int has_thrown;
+    TRY(call_parse_with_target(call, "y#pp", &addresses, &size, &enters_calls, &has_thrown));
+    struct step step = {(const uint64_t *)addresses, size / sizeof(uint64_t), enters_calls,
+                        has_thrown};
+    struct destinations destinations = {0};
     TRY(step_destinations(call->target, &step, &call->arena, &destinations));
     json_begin_array(&call->result, NULL);
-    for (uint32_t index = 0; index < destinations.count; index++)
-        json_unsigned(&call->result, NULL, destinations.items[index]);
+    json_bool(&call->result, NULL, destinations.is_in_handler);
+    json_begin_array(&call->result, NULL);
+    for (uint32_t index = 0; index < destinations.addresses.count; index++)
+        json_unsigned(&call->result, NULL, destinations.addresses.items[index]);
+    json_end_array(&call->result);
     json_end_array(&call->result);
     return NULL;
 }

@@ -16,15 +16,19 @@ _BEFORE_USERS_FILTERS = 1000
 
 
 class _InferredFrame(FrameDecorator):  # type: ignore[misc]
-    """Rests on the frame printed before it, so that GDB gives it no number."""
+    """Has the number of the real frame from which it was called.
 
-    def __init__(self, neighbour: FrameDecorator, frame: Frame) -> None:
-        super().__init__(neighbour)
+    GDB prints each number once only, so this rests on the frame before it, and prints its own.
+    """
+
+    def __init__(self, callee: FrameDecorator | None, caller: FrameDecorator, frame: Frame) -> None:
+        super().__init__(callee or caller)
+        self._number = f"#{caller.inferior_frame().level():<2} " if callee else ""
         self._frame = frame
 
     def function(self) -> str:
         mark = "tail call" if self._frame["kind"] == "tail" else "inlined"
-        return f"{text.safe(self._frame['display'] or '??')} [{mark}]"
+        return f"{self._number}{text.safe(self._frame['display'] or '??')} [{mark}]"
 
     def filename(self) -> str | None:
         return self._frame["file"] and text.safe(self._frame["file"])
@@ -106,7 +110,8 @@ class _Filter:
                 window *= 4
                 inferred, end = _find_inferred(window)
             for frame in inferred.get(level, ()):
-                yield _InferredFrame(previous or decorator, frame)
+                yield _InferredFrame(previous, decorator, frame)
+                previous = previous or decorator
             yield _UsualFrame(decorator)
             previous = decorator
 

@@ -66,7 +66,9 @@ def _before_banner() -> None:
     if place == exceptions.THROW_SYMBOL:
         if not all(point.silent for point in hit):
             _show_exception("Exception thrown: ")
-    elif place == exceptions.UNHANDLED_SYMBOL or (_is_aborting() and exceptions.is_in_flight()):
+    elif place == exceptions.UNHANDLED_SYMBOL or (
+        exceptions.is_in_flight() and signal_number() == signal.SIGABRT
+    ):
         _show_exception("Unhandled exception: ")
     elif hit:
         _select_named_frame(hit)
@@ -74,10 +76,9 @@ def _before_banner() -> None:
         displays.restore()
 
 
-def _is_aborting() -> bool:
-    if not gdb.solib_name(gdb.newest_frame().pc()):
-        return False
-    return int(gdb.convenience_variable("_siginfo")["si_signo"]) == signal.SIGABRT
+def signal_number() -> int:
+    """The kernel's reason for the stop; SIGTRAP for a breakpoint or a step."""
+    return int(gdb.convenience_variable("_siginfo")["si_signo"])
 
 
 def _on_stop(event: gdb.StopEvent) -> None:

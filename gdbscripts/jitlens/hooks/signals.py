@@ -62,23 +62,27 @@ def _becomes_exception(fault: "_jitlens.Fault", handler: int) -> bool:
     return is_helper and memory.read(pc, 1) is not None and _is_managed(memory.pointer(fault["sp"]))
 
 
-def _on_fault() -> None:
+def _on_fault() -> bool:
     frame = gdb.newest_frame()
     information, context, stack = (int(frame.read_register(name)) for name in ("rsi", "rdx", "rsp"))
     fault = _jitlens.read_fault(session.target(), information, context)
     name = signal.Signals(fault["signal"]).name
-    if name not in _ours or (not fault["was_sent"] and _becomes_exception(fault, frame.pc())):
-        return
+    if name not in _ours:
+        return False
+    if fault["was_sent"]:  # so it would not come again
+        gdb.write(f"\nThread {gdb.selected_thread().num} was sent signal {name}.\n")
+        return True
+    if _becomes_exception(fault, frame.pc()):
+        return False
     crash = (gdb.selected_thread().global_num, fault["pc"], fault["sp"])
     if crash in _shown_crashes:  # the user has seen it, and gone on
         _shown_crashes.remove(crash)
-        return
+        return False
     _shown_crashes.add(crash)
     _handle(name, _STOP)
-    if fault["was_sent"]:
-        gdb.execute(f"queue-signal {name}")
     with gdb.with_parameter("language", "c"):
         gdb.parse_and_eval(f"$pc = {session.memory().pointer(stack)}, $sp = {stack + _WORD_SIZE}")
+    return False
 
 
 def _gdb_name(number: int) -> str:

@@ -5,13 +5,14 @@ length of one step, probes wait wherever the thread may turn up.
 """
 
 import itertools
+import signal
 from dataclasses import dataclass, field
 
 import _jitlens
 import gdb
-from jitlens import command_hooks, probe, session, stack
+from jitlens import command_hooks, exceptions, probe, session, stack
 from jitlens.errors import as_warning
-from jitlens.hooks import breakpoints
+from jitlens.hooks import breakpoints, last_stop
 
 _ANY_SOURCE = ":0"  # LOCATION_ANY_SOURCE
 _HANDLER_SEARCH_LIMIT = 100  # frames
@@ -22,17 +23,24 @@ class _Step:
     thread: gdb.InferiorThread
     addresses: bytes
     enters_calls: bool
+    has_thrown: bool = False
+    is_in_handler: bool = False
     probes: dict[int, probe.Probe] = field(default_factory=dict)
 
-    def has_arrived(self) -> bool:
+    def is_selected(self) -> bool:
         return bool(gdb.selected_thread() == self.thread)
 
+    def on_throw(self) -> None:
+        if self.is_selected() and not self.has_thrown:
+            self.has_thrown = True
+            self.place_probes()
+
     def place_probes(self) -> None:
-        destinations = _jitlens.step_destinations(
-            session.target(), self.addresses, self.enters_calls
+        self.is_in_handler, destinations = _jitlens.step_destinations(
+            session.target(), self.addresses, self.enters_calls, self.has_thrown
         )
         for address in set(destinations) - self.probes.keys():
-            self.probes[address] = probe.Probe(address, self.has_arrived)
+            self.probes[address] = probe.Probe(address, self.is_selected)
 
 
 _step: _Step | None = None
@@ -60,6 +68,8 @@ def _start(enters_calls: bool) -> None:
     addresses = (frame.levels[0].pc() - (not frame.is_interrupted) for frame in frames)
     _step = _Step(thread, session.pack_addresses(addresses), enters_calls)
     _step.place_probes()
+    if address := session.library_symbol(exceptions.THROW_SYMBOL):
+        _step.probes[address] = probe.Probe(address, _step.on_throw)
     breakpoints.await_also(_ANY_SOURCE, True)
 
 
@@ -68,9 +78,19 @@ def _on_new_code() -> None:
         _step.place_probes()
 
 
+def _leave_runtime() -> None:
+    """A step past the end of a catch block goes on to where the method resumes."""
+    if _step is None or not _step.is_in_handler or not _step.is_selected():
+        return
+    frame = gdb.newest_frame()
+    if frame.find_sal().symtab is None and last_stop.signal_number() == signal.SIGTRAP:
+        gdb.execute("continue")
+
+
 def install() -> None:
     command_hooks.before("step", lambda: _start(enters_calls=True))
     command_hooks.before("next", lambda: _start(enters_calls=False))
+    command_hooks.before("stop", _leave_runtime)
     probe.when_ready(lambda: probe.at_library_symbol("jitlens_on_match", _on_new_code))
     gdb.events.stop.connect(_finish)
     gdb.events.exited.connect(_finish)

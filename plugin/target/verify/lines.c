@@ -60,7 +60,7 @@ static struct error *compare_rows(struct witness *witness, Dwarf_Line_Context ta
     struct row row = {0};
     struct row next;
     TRY(read_row(witness, *lines++, &next));
-    bool is_in_prologue = true;
+    uint32_t entry = record_entry_offset(record);
     for (uint32_t index = 0; index < record->span_count; index++) {
         const struct span *span = &record->spans[index];
         if (span->offset == span_end(record, index))
@@ -83,8 +83,7 @@ static struct error *compare_rows(struct witness *witness, Dwarf_Line_Context ta
             count--;
             TRY(read_row(witness, *lines++, &next));
         }
-        TRY(compare_span(witness, span, row, is_in_prologue && span->kind != SPAN_PROLOGUE));
-        is_in_prologue &= span->kind == SPAN_PROLOGUE;
+        TRY(compare_span(witness, span, row, span->offset == entry));
     }
     REQUIRE(witness,
             count == 1 && next.ends_sequence &&
