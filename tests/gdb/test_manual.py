@@ -57,6 +57,7 @@ def test_the_examples_show_what_the_manual_says(lens, page):
         if block[1] == "csharp":
             name = re.findall(r"`(\w+)\.cs`", text[: block.start()])[-1]
             lens.compile(name, sources={f"{name}.cs": block[2]}).copy_to(lens.folder)
+            (lens.folder / f"{name}.cs").write_text(block[2])
         else:
             for command, session in steps(block[2], "$")[1]:
                 run_session(lens, command, session)

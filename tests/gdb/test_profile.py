@@ -5,7 +5,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
-from support import process, toolchain, workloads
+from support import browser, process, toolchain, workloads
 
 LOOPS = ("Shares.Large", "Shares.Medium", "Shares.Small", "Shares.Apart")
 SVG = "{http://www.w3.org/2000/svg}"
@@ -45,7 +45,7 @@ def test_inlined_loops_get_their_own_time_in_every_form(lens):
     assert (line["method"], line["line"]) == ("Shares.Large", program.line("the large loop"))
     call = next(call for call in profile["not_inlined"] if call["callee"] == "Shares.Apart")
     assert (call["caller"], call["line"]) == ("Shares.Round", program.line("the real call"))
-    assert re.search("noinlin", call["reason"], re.IGNORECASE)
+    assert "NoInlining" in (call["cause"] or call["reason"])
 
     lines = (lens.folder / "stacks.txt").read_text().splitlines()
     stacks = {stack: int(time) for stack, time in (line.rsplit(" ", 1) for line in lines)}
@@ -89,6 +89,22 @@ def test_gdb_samples_between_start_and_stop(lens):
     shares = re.findall(r"([\d.]+)% +(?:=> )?0x", transcript["jit disas Round"])
     in_round = sum(by_name(first)[name]["self_ms"] for name in LOOPS[:3])
     assert sum(map(float, shares)) == pytest.approx(100 * in_round / first["sampled_ms"], abs=2)
+
+
+def test_a_click_in_the_flame_graph_zooms_and_names_stay_text(lens):
+    name = "<b>'größe' & more"
+    program = lens.compile("time_shares")
+    lens.jitlens("profile", "--svg", "graph.svg", "--", *program.command, "3", name)
+    with browser.chromium() as page:
+        page.get((lens.folder / "graph.svg").as_uri())
+        assert page.find_element("css selector", ".title").text.endswith(name)
+        boxes = page.find_elements("css selector", ".box")
+        large = next(box for box in boxes if box.text == "Shares.Large")
+        assert large.rect["width"] < 0.9 * boxes[0].rect["width"]
+        large.click()
+        assert large.rect["width"] == pytest.approx(boxes[0].rect["width"], abs=2)
+        assert "Shares.Medium" not in [box.text for box in boxes if box.is_displayed()]
+        assert page.get_log("browser") == []
 
 
 def test_gdb_can_sample_a_whole_run(lens):

@@ -1,8 +1,12 @@
 #include "plugin/analysis/profile/backlog.h"
 
+#include "plugin/analysis/profile/refusal.h"
+
 enum {
     FRAME_LIMIT = 1 << 15
 };
+
+#define OUR_LIBRARY "libjitlens.so"
 
 struct unwound_sample {
     struct unwound_sample *earlier;
@@ -27,6 +31,18 @@ void backlog_deinit(struct backlog *backlog)
     *backlog = (struct backlog){0};
 }
 
+static bool is_in_library(struct code_name name, const char *file)
+{
+    return name.library && strcmp(name.library, file) == 0;
+}
+
+// We stand between the runtime and its JIT, which is no reason to charge us for their time.
+static bool only_passes_on(struct code_name name, const struct code_name *callee)
+{
+    return is_in_library(name, OUR_LIBRARY) && callee && !is_in_library(*callee, OUR_LIBRARY) &&
+           !is_in_library(*callee, "libc.so.6");
+}
+
 static struct error *unwind(void *context)
 {
     struct unwinding *unwinding = context;
@@ -38,12 +54,17 @@ static struct error *unwind(void *context)
     enum unwind_result result = UNWIND_CALLER;
     while (result == UNWIND_CALLER && frames.count < FRAME_LIMIT) {
         uint64_t pc = frame.registers[DWARF_RIP];
-        *ARRAY_PUSH(scratch, &frames) =
-            (struct physical_frame){pc, frame.is_interrupted, frame.registers[DWARF_RBP]};
+        struct physical_frame physical = {pc, frame.is_interrupted, frame.registers[DWARF_RBP]};
         const struct record *record = target_record_at(unwinding->target, pc);
         backlog->has_collectible_code |= record && record->is_collectible;
-        result = unwinder_step(unwinding->unwinder, &unwinding->sample->stack, &frame,
-                               ARRAY_PUSH(scratch, &names));
+        struct code_name name;
+        result = unwinder_step(unwinding->unwinder, &unwinding->sample->stack, &frame, &name);
+        if (only_passes_on(name, names.count ? &names.items[names.count - 1] : NULL))
+            continue;
+        if (is_in_library(name, OUR_LIBRARY))
+            name.function = NULL;
+        *ARRAY_PUSH(scratch, &frames) = physical;
+        *ARRAY_PUSH(scratch, &names) = name;
     }
     if (result != UNWIND_THREAD_START) {
         *ARRAY_PUSH(scratch, &frames) = (struct physical_frame){0};
@@ -110,6 +131,7 @@ struct error *backlog_flush(struct backlog *backlog, struct target *target,
         arena_reset(&scratch);
         error = expand(sample, builder, &scratch, profile);
     }
+    error = error ?: refusals_find_causes(profile, target);
     stack_builder_destroy(builder);
     backlog_deinit(backlog);
     return error;

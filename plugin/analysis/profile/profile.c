@@ -1,6 +1,8 @@
 #include "plugin/analysis/profile/profile.h"
 
 #include <ctype.h>
+#include <dlfcn.h>
+#include <stdlib.h>
 #include <xxhash.h>
 
 #include "jit/base/memory.h"
@@ -78,6 +80,18 @@ static const char *keep_text(struct addition *addition, const char *text)
     return copy;
 }
 
+// The C++ library's demangler is borrowed if it is there, as it is wherever CoreCLR is.
+static const char *keep_demangled(struct addition *addition, const char *name)
+{
+    void *library = strncmp(name, "_Z", 2) == 0 ? dlopen("libstdc++.so.6", RTLD_LAZY) : NULL;
+    char *(*demangle)(const char *, char *, size_t *, int *) =
+        library ? dlsym(library, "__cxa_demangle") : NULL;
+    char *demangled = demangle ? demangle(name, NULL, NULL, &(int){0}) : NULL;
+    const char *kept = keep_text(addition, demangled ?: name);
+    free(demangled);
+    return kept;
+}
+
 static struct source_position keep_position(struct addition *addition, struct source_position place)
 {
     return (struct source_position){keep_text(addition, place.file), place.line};
@@ -116,7 +130,8 @@ static struct profile_method *find_method(struct addition *addition, const struc
         find_row(addition, &addition->profile->methods, hash, sizeof(*row));
     if (!row || row->label)
         return row;
-    row->label = row->name = row->display = keep_text(addition, display);
+    row->label = row->name = row->display =
+        method ? keep_text(addition, display) : keep_demangled(addition, display);
     row->code = display[0] == '[' ? CODE_STUB : CODE_NATIVE;
     if (method) {
         row->code = method->flags & METHOD_STUB ? CODE_STUB : CODE_MANAGED;
@@ -173,7 +188,8 @@ static void count_refusal(struct addition *addition, const struct logical_frame 
                                         .callee = callee,
                                         .position = keep_position(addition, frame[1].position),
                                         .reason = keep_text(addition, refusal.reason),
-                                        .reason_is_derived = refusal.is_derived};
+                                        .reason_is_derived = refusal.is_derived,
+                                        .decision = refusal.decision};
     count(addition, &row->time, frame->kind == FRAME_PHYSICAL && frame->physical_index == 0);
 }
 

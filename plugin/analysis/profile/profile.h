@@ -57,6 +57,8 @@ struct profile_refusal {
     struct source_position position;
     const char *reason;
     bool reason_is_derived;
+    const char *cause; // what a reason that the JIT only remembered stands for, or NULL
+    const struct decision *decision; // until `refusals_find_causes`
 };
 
 // The tree of all stacks, outermost first.

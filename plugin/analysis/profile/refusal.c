@@ -1,5 +1,7 @@
 #include "plugin/analysis/profile/refusal.h"
 
+#include "plugin/analysis/decisions/verdicts.h"
+
 // Prefers the decision at the frame's own call site to another on the same two methods. One that
 // names another method will do only for a call that may have reached the callee through it.
 static const struct decision *find_decision(const struct logical_frame *caller,
@@ -38,6 +40,49 @@ struct refusal refusal_find(const struct logical_frame *caller, const struct met
     }
     const struct decision *decision = find_decision(caller, callee);
     if (decision && decision->reason[0])
-        return (struct refusal){decision->reason, decision->reason_is_derived};
+        return (struct refusal){decision->reason, decision->reason_is_derived, decision};
     return (struct refusal){"the JIT gave no reason", true};
+}
+
+struct cause_search {
+    struct profile *profile;
+    struct target *target;
+    struct verdicts verdicts;
+};
+
+static struct profile_refusal *new_refusal_at(const struct profile *profile, size_t slot)
+{
+    struct profile_refusal *refusal = profile->refusals.entries[slot].pointer;
+    return refusal && refusal->decision ? refusal : NULL;
+}
+
+static struct error *search_verdicts(void *context)
+{
+    struct cause_search *search = context;
+    for (size_t slot = 0; slot < search->profile->refusals.capacity; slot++) {
+        const struct profile_refusal *refusal = new_refusal_at(search->profile, slot);
+        if (refusal)
+            verdicts_want(&search->verdicts, refusal->decision);
+    }
+    return verdicts_search(&search->verdicts, search->target);
+}
+
+struct error *refusals_find_causes(struct profile *profile, struct target *target)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct cause_search search = {profile, target, {.arena = &arena}};
+    struct error *error = arena_guard(&arena, search_verdicts, &search);
+    for (size_t slot = 0; slot < profile->refusals.capacity; slot++) {
+        struct profile_refusal *refusal = new_refusal_at(profile, slot);
+        if (!refusal)
+            continue;
+        const struct verdict *verdict =
+            error ? NULL : verdicts_find(&search.verdicts, refusal->decision);
+        if (decision_obeys_attribute(refusal->decision))
+            refusal->cause = "the NoInlining attribute";
+        else if (verdict)
+            refusal->cause = arena_copy_string(&profile->arena, verdict->reason);
+        refusal->decision = NULL;
+    }
+    return error;
 }

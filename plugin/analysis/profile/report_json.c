@@ -61,6 +61,7 @@ static void write_refusal(struct json *json, const struct profile *profile,
     write_position(json, refusal->position);
     json_string(json, "reason", refusal->reason);
     json_bool(json, "reason_is_derived", refusal->reason_is_derived);
+    json_string(json, "cause", refusal->cause);
     write_tally(json, profile, refusal->time);
     json_end_object(json);
 }

@@ -110,8 +110,10 @@ static void write_refusals(const struct ranking *ranking, uint32_t rows, struct 
             writer_text(text, " at ");
             write_position(refusal->position, text);
         }
-        writer_format(text, refusal->reason_is_derived ? "\n%19s(%s)\n" : "\n%19s%s\n", "",
-                      refusal->reason);
+        writer_format(text, "\n%19s%s", "", refusal->reason);
+        if (refusal->cause || refusal->reason_is_derived)
+            writer_format(text, " (%s)", refusal->cause ?: "derived");
+        writer_text(text, "\n");
     }
 }
 
