@@ -3,11 +3,12 @@
 import itertools
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import _jitlens
 import gdb
 from jitlens import exceptions, session
+from jitlens.errors import Error
 from jitlens.hooks import last_stop, stubs, symbols
 from jitlens.model import Frame, Thread
 
@@ -24,6 +25,12 @@ _SIGNAL_CONTEXT_SIZE = 304  # of the kernel's ucontext, which its siginfo follow
 # Frames past a limit in which to find the method that a catch block belongs to.
 _LOOK_AHEAD = 200
 _LOWEST_MAPPING = 0x10000
+
+_NATIVE = cast(
+    Frame,
+    dict.fromkeys(Frame.__required_keys__)
+    | {"framework": False, "code": "native", "kind": "physical", "certainty": "exact"},
+)
 
 
 class PhysicalFrame(NamedTuple):
@@ -119,8 +126,18 @@ def describe(physical: list[PhysicalFrame]) -> list[tuple[int, bool, int, int, i
     ]
 
 
+def _can_read_store() -> bool:
+    try:
+        return session.has_store()
+    except Error:
+        return False
+
+
 def resolve(physical: list[PhysicalFrame]) -> Iterator[tuple[PhysicalFrame, list[Frame]]]:
     """Each physical frame that is logically on the stack, with its logical frames."""
+    if not _can_read_store():
+        yield from ((each, _native_frames(each.levels, _NATIVE)) for each in physical)
+        return
     described = describe(physical)
     logical = _jitlens.logical_stack(session.target(), described)
     for index, group in itertools.groupby(logical, key=lambda item: item[0]):

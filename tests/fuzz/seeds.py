@@ -2,9 +2,10 @@
 
 import struct
 import sys
+import tempfile
 from pathlib import Path
 
-from support import toolchain
+from support import process, toolchain
 from support.programs import compile_program
 
 
@@ -38,6 +39,38 @@ def precompiled() -> list[bytes]:
     return [
         (toolchain.runtime(runtime).framework / name).read_bytes() for runtime in ("net8", "net10")
     ]
+
+
+def store() -> list[bytes]:
+    with tempfile.NamedTemporaryFile() as image:
+        process.run(
+            [toolchain.BUILD / "tools/toy_jit", "low=Toy.A", "fill=1", f"save={image.name}"]
+        )
+        return [image.read()]
+
+
+def core() -> list[bytes]:
+    """One segment, of four notes: a thread, the process, its entry point and its mapped files."""
+    files = struct.pack("<5Q", 1, 4096, 0x1000, 0x2000, 0) + b"/bin/x\0\0"
+    contents = {1: bytes(336), 3: bytes(136), 6: struct.pack("<QQ", 9, 0x1800), 0x46494C45: files}
+    notes = b"".join(
+        struct.pack("<III8s", 5, len(body), kind, b"CORE") + body for kind, body in contents.items()
+    )
+    header = struct.pack("<16sHHIQQQIHHH6x", b"\x7fELF\2\1\1", 4, 62, 1, 0, 64, 0, 0, 64, 56, 1)
+    return [header + struct.pack("<II6Q", 4, 0, 120, 0, 0, len(notes), 0, 4) + notes]
+
+
+def rundown() -> list[bytes]:
+    """The description of one event, and then that event."""
+    provider = "Microsoft-Windows-DotNETRuntimeRundown\0".encode("utf-16-le")
+    description = struct.pack("<I", 1) + provider + struct.pack("<I", 144)
+    trace = b"Nettrace\x14\0\0\0!FastSerialization.1"
+    for name, payload in ((b"MetadataBlock", description), (b"EventBlock", bytes(40))):
+        block = struct.pack("<HH16x4B", 20, 1, 0x81, 1, 0, len(payload)) + payload
+        trace += struct.pack("<3B3I", 5, 5, 1, 2, 2, len(name)) + name
+        trace += struct.pack("<BI", 6, len(block))
+        trace += bytes(-len(trace) % 4) + block + b"\6"
+    return [trace + b"\1"]
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Makes cores of a crashing program in the four ways that people do."""
 
+import shlex
 from pathlib import Path
 
-from support import toolchain
 from support.lens import Lens
 from support.process import Command, Variables
 
@@ -16,17 +16,16 @@ def kernel_writes_cores_here() -> bool:
     return Path("/proc/sys/kernel/core_pattern").read_text().strip() in ("core", "core.%p")
 
 
-def _exec(command: Command, with_library: bool) -> list[str | Path]:
-    return [toolchain.JITLENS, "exec", "--", *command] if with_library else [*command]
+def _environment(lens: Lens, env: Variables | None) -> dict[str, str]:
+    """As a systemd unit would have it, and then `env`."""
+    lines = lens.jitlens("exec", "--print-env").stdout.splitlines()
+    pairs = (shlex.split(line)[0].partition("=") for line in lines)
+    return {name: value for name, _, value in pairs} | SMALL | dict(env or {})
 
 
-def kernel_core(
-    lens: Lens, command: Command, env: Variables | None = None, with_library: bool = True
-) -> Path:
-    if not kernel_writes_cores_here():
-        raise toolchain.Missing("a core_pattern of `core`")
+def kernel_core(lens: Lens, command: Command, env: Variables | None = None) -> Path:
     unlimited = ["sh", "-c", 'ulimit -c unlimited && exec "$@"', "sh"]
-    lens.run([*unlimited, *_exec(command, with_library)], SMALL | dict(env or {}), status=None)
+    lens.run([*unlimited, *command], _environment(lens, env), status=None)
     (written,) = [*lens.folder.glob("core"), *lens.folder.glob("core.[0-9]*")]
     return written.rename(lens.folder / "kernel.core")
 
@@ -36,5 +35,5 @@ def createdump_core(lens: Lens, command: Command, kind: str, env: Variables | No
     settings = {"DOTNET_DbgEnableMiniDump": "1", "DOTNET_DbgMiniDumpName": str(path)}
     if number := CREATEDUMP_TYPES[kind]:
         settings["DOTNET_DbgMiniDumpType"] = number
-    lens.run(_exec(command, True), SMALL | settings | dict(env or {}), status=None)
+    lens.run(command, _environment(lens, env) | settings, status=None)
     return path

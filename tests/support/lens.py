@@ -11,6 +11,7 @@ from support.process import Command, Result, Variables
 from support.programs import Program, compile_program
 
 SEPARATOR = "<<jitlens test: next command>>"
+FAULTS = ("Traceback (most recent", "Python Exception", "internal-error", "does not verify")
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class Lens:
         self, before: Command, commands: Sequence[str], after: Command = (), **options: Any
     ) -> Transcript:
         """Any other way into GDB, such as `[JITLENS, "core", path]` or `[lens.gdb]`."""
-        script = ["-nx", "-batch"]
+        script = ["-nx", "-batch", "-ix", str(Path(__file__).with_name("verify_at_exit.py"))]
         for command in commands:
             script += ["-ex", f"echo {SEPARATOR}", "-ex", command]
         options = {"status": None, "stderr": subprocess.STDOUT} | options
@@ -102,6 +103,6 @@ class Lens:
         transcript = Transcript(start, commands, outputs, result.status)
         print(transcript.text)  # pytest shows it when the test fails
         assert len(outputs) == len(commands) and result.status >= 0, "GDB ended early"
-        for fault in ("Traceback (most recent", "Python Exception", "internal-error"):
+        for fault in FAULTS:
             assert fault not in result.stdout, transcript.text
         return transcript

@@ -6,6 +6,7 @@
 //     temp=NAME  compile NAME as collectible code, in the place of the last such, which is freed
 //     call       call the methods so far, the first calling the second and so on, into `stop_here`
 //     wait       print "ready" and read a line
+//     save=FILE  write an image of the store, which must have one chunk
 //     abort      make `stop_here` abort
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@
 #include "jit/base/memory.h"
 #include "jit/record/registers.h"
 #include "tests/unit/random_record.h"
+#include "tests/unit/store_image.h"
 
 enum {
     METHOD_LIMIT = 16,
@@ -51,6 +53,8 @@ static const struct frame_rule rules[] = {
     {4, FRAME_DEFINE_CFA, DWARF_RBP, 16},    {17, FRAME_DEFINE_CFA, DWARF_RSP, 8},
     {17, FRAME_RESTORE_REGISTER, DWARF_RBP},
 };
+
+extern struct store_header *jitlens_store;
 
 static void *chain[METHOD_LIMIT + 1];
 static size_t chain_length;
@@ -145,7 +149,7 @@ static const char *value_of(const char *argument, const char *prefix)
     return strncmp(argument, prefix, strlen(prefix)) == 0 ? argument + strlen(prefix) : NULL;
 }
 
-int main(int count, char **arguments)
+__attribute__((visibility("default"))) int main(int count, char **arguments)
 {
     enum {
         PAGE = 4096,
@@ -167,6 +171,8 @@ int main(int count, char **arguments)
             compile_into(high, value);
         } else if ((value = value_of(word, "temp="))) {
             compile_temporary(high, value);
+        } else if ((value = value_of(word, "save="))) {
+            store_image_save(jitlens_store, value);
         } else if (strcmp(word, "call") == 0) {
             chain[chain_length] = stop_here;
             ((code *)chain[0])(chain);

@@ -17,6 +17,7 @@ from jitlens.errors import Error
 from jitlens.hooks import stubs, symbols
 
 _CORE_VARIABLE = "JITLENS_CORE"
+_STDERR = 2
 
 
 @dataclass
@@ -31,9 +32,14 @@ class Subject:
 
 
 def _quietly(command: str) -> None:
-    """What GDB says of a core quotes its text raw."""
-    with contextlib.suppress(UnicodeDecodeError):
-        gdb.execute(command, to_string=True)
+    """What GDB and BFD say of a core quotes its text raw, and BFD writes past GDB's streams."""
+    with open(os.devnull, "wb") as nowhere, open(os.dup(_STDERR), "wb") as errors:
+        os.dup2(nowhere.fileno(), _STDERR)
+        try:
+            with contextlib.suppress(UnicodeDecodeError):
+                gdb.execute(command, to_string=True)
+        finally:
+            os.dup2(errors.fileno(), _STDERR)
 
 
 def _open_target(command: str) -> None:
