@@ -38,7 +38,7 @@ class Score:
     command: list = field(default_factory=list)  # the launcher's arguments in the last run
 
     def add(self, batch, lens, mode, workers=1):
-        """Each program has a process of its own, since what else is compiled bears on tail calls."""
+        """Each program has its own process, since what else is compiled bears on tail calls."""
         truths = batch.explore()
         plans = {}
         for trial, ordinals in choose_stops(truths).items():

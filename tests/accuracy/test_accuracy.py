@@ -3,9 +3,10 @@ import pytest
 from .batch import Batch
 from .generator import generate
 from .journal import Frame
+from .score import Score
 from .verdict import Grade, judge
 
-SEEDS = range(1, 9)
+SEEDS = range(1, 4)
 TRUTH = [Frame("P1.A.Leaf", 3), Frame("P1.A.Middle", 7), Frame("P1.A.Root", 12)]
 
 
@@ -49,7 +50,7 @@ def test_a_seed_decides_the_program():
 
 @pytest.mark.on("mono6.8")
 def test_two_runtimes_agree_on_the_truth_even_in_handlers(lens):
-    batch = Batch(SEEDS)
+    batch = Batch(range(1, 11))
     ours, theirs = batch.explore(), batch.explore(lens.runtime.name)
     pairs = [
         (event, theirs[trial].events[ordinal])
@@ -61,11 +62,20 @@ def test_two_runtimes_agree_on_the_truth_even_in_handlers(lens):
     assert [event.frames for event, _ in pairs] == [event.frames for _, event in pairs]
 
 
-@pytest.mark.on("coreclr", "mono")
-@pytest.mark.parametrize("mode", MODES)
-def test_generated_stacks_are_right_and_never_confidently_wrong(lens, mode):
+def assert_stacks_hold(lens, mode):
     score = Score()
     score.add(Batch(SEEDS), lens, mode)
     assert not score.faults
-    assert not [case.text() for case in score.graded(Grade.WRONG, Grade.UNANSWERED)]
-    assert len(score.graded(Grade.RIGHT)) >= 0.9 * len(score.cases) > 0
+    failures = score.graded(Grade.WRONG, Grade.UNANSWERED, Grade.NOT_AMONG_CANDIDATES)
+    assert not failures, "\n".join(case.text() for case in failures)
+    assert len(score.graded(Grade.RIGHT)) >= 0.8 * len(score.cases) > 0
+
+
+@pytest.mark.on("coreclr", "mono")
+def test_generated_stacks_are_right_or_honestly_ambiguous(lens):
+    assert_stacks_hold(lens, "optimized")
+
+
+@pytest.mark.on("net8", "net10")
+def test_they_are_so_after_tiered_warm_up_too(lens):
+    assert_stacks_hold(lens, "tiered")

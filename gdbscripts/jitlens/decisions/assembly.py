@@ -33,7 +33,7 @@ def complete(listing: Listing) -> None:
 
 
 def add_samples(listing: Listing) -> None:
-    """Gives every instruction its share of the time, if `jit profile` has found any in this code."""
+    """Gives every instruction its share of the time, if `jit profile` found any in this code."""
     process = gdb.selected_inferior().pid
     if shares := dict(_jitlens.profile_shares(process, listing["address"], listing["size"])):
         for instruction in listing["instructions"]:
