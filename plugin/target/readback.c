@@ -7,11 +7,12 @@ static int get_section_info(void *object, Dwarf_Half index, Dwarf_Obj_Access_Sec
                             int *error)
 {
     (void)error;
-    const struct contents *contents = object;
+    const struct readback_section *sections = object;
     *section = (Dwarf_Obj_Access_Section){.name = ""};
-    if (index && index - 1 != SECTION_SYMBOLS) {
-        section->name = section_name(index - 1);
-        section->size = contents->sections[index - 1].size;
+    if (index && sections[index - 1].name) {
+        section->name = sections[index - 1].name;
+        section->addr = sections[index - 1].address;
+        section->size = sections[index - 1].bytes.size;
     }
     return DW_DLV_OK;
 }
@@ -19,8 +20,8 @@ static int get_section_info(void *object, Dwarf_Half index, Dwarf_Obj_Access_Sec
 static int load_section(void *object, Dwarf_Half index, Dwarf_Small **data, int *error)
 {
     (void)error;
-    const struct contents *contents = object;
-    *data = (Dwarf_Small *)contents->sections[index - 1].data;
+    const struct readback_section *sections = object;
+    *data = (Dwarf_Small *)sections[index - 1].bytes.data;
     return DW_DLV_OK;
 }
 
@@ -62,11 +63,22 @@ struct error *readback_result(struct readback *readback, int result, const char 
 
 struct error *readback_open(struct readback *readback, const struct contents *contents)
 {
+    *readback = (struct readback){0};
+    for (unsigned index = 0; index < SECTION_COUNT; index++) {
+        struct bytes bytes = {contents->sections[index].data, contents->sections[index].size};
+        if (index != SECTION_SYMBOLS)
+            readback->sections[index] = (struct readback_section){section_name(index), 0, bytes};
+    }
+    return readback_open_sections(readback);
+}
+
+struct error *readback_open_sections(struct readback *readback)
+{
     static const Dwarf_Obj_Access_Methods methods = {
         get_section_info, get_byte_order,    get_length_size,
         get_pointer_size, get_section_count, load_section,
     };
-    *readback = (struct readback){.access = {(void *)contents, &methods}};
+    readback->access = (Dwarf_Obj_Access_Interface){readback->sections, &methods};
     return readback_result(readback,
                            dwarf_object_init_b(&readback->access, NULL, NULL, DW_GROUPNUMBER_ANY,
                                                &readback->debug, &readback->error),

@@ -29,7 +29,7 @@ def test_inlined_loops_get_their_own_time_in_every_form(lens):
     program = lens.compile("time_shares")
     files = ("--folded", "stacks.txt", "--svg", "graph.svg")
     result = lens.jitlens(
-        "profile", "--mode", "optimized", "--json", *files, "--", *program.command, "20"
+        "profile", "--mode", "optimized", "--json", *files, "--", *program.command, "12"
     )
     profile = result.json()
     assert_true_shares(profile, result.stderr)
@@ -78,7 +78,7 @@ def test_gdb_samples_between_start_and_stop(lens):
         report,
         "jit profile report -top 1",
         mode="optimized",
-        arguments=["20"],
+        arguments=["12"],
     )
     assert "There is no profile" in transcript["jit profile report"]
     first, second = (process.json_objects(text)[0] for text in transcript.all(report))
@@ -94,16 +94,20 @@ def test_gdb_samples_between_start_and_stop(lens):
 def test_a_click_in_the_flame_graph_zooms_and_names_stay_text(lens):
     name = "<b>'größe' & more"
     program = lens.compile("time_shares")
-    lens.jitlens("profile", "--svg", "graph.svg", "--", *program.command, "3", name)
+    lens.jitlens(
+        "profile", "--mode", "optimized", "--svg", "graph.svg", "--", *program.command, "3", name
+    )
     with browser.chromium() as page:
         page.get((lens.folder / "graph.svg").as_uri())
         assert page.find_element("css selector", ".title").text.endswith(name)
-        boxes = page.find_elements("css selector", ".box")
-        large = next(box for box in boxes if box.text == "Shares.Large")
-        assert large.rect["width"] < 0.9 * boxes[0].rect["width"]
+        whole, large, medium = (
+            page.find_element("xpath", f"//*[starts-with(*, '{label}\n')]/*[2]")
+            for label in ("all", "Shares.Large", "Shares.Medium")
+        )
+        assert large.rect["width"] < 0.9 * whole.rect["width"]
         large.click()
-        assert large.rect["width"] == pytest.approx(boxes[0].rect["width"], abs=2)
-        assert "Shares.Medium" not in [box.text for box in boxes if box.is_displayed()]
+        assert large.rect["width"] == pytest.approx(whole.rect["width"], abs=2)
+        assert not medium.is_displayed()
         assert page.get_log("browser") == []
 
 

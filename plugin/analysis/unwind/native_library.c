@@ -1,15 +1,13 @@
 #include "plugin/analysis/unwind/native_library.h"
 
 #include <elf.h>
-#include <libdwarf/dwarf.h>
-#include <libdwarf/libdwarf.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "jit/base/arena.h"
 #include "jit/base/memory.h"
-#include "jit/base/reader.h"
+#include "plugin/target/readback.h"
 
 enum {
     DWARF_COLUMN_COUNT = 128
@@ -24,14 +22,14 @@ struct frame_table {
 
 struct native_library {
     struct arena arena;
-    int descriptor;
+    int descriptor; // only while it is being opened
     uint64_t file_size;
     const Elf64_Phdr *segments;
     size_t segment_count;
     Elf64_Sym *functions; // by address
     size_t function_count;
     struct bytes names;
-    Dwarf_Debug dwarf;
+    struct readback dwarf;
     struct frame_table tables[2]; // .eh_frame; .debug_frame, which Mono's precompiled code has
 };
 
@@ -54,12 +52,11 @@ static int compare_functions(const void *first, const void *second, void *contex
     return (int)strspn(names + right->st_name, "_") - (int)strspn(names + left->st_name, "_");
 }
 
-static void read_functions(struct native_library *library, const Elf64_Ehdr *header)
+static void read_functions(struct native_library *library, const Elf64_Ehdr *header,
+                           const Elf64_Shdr *sections)
 {
-    const Elf64_Shdr *sections =
-        read_part(library, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr));
     const Elf64_Shdr *table = NULL;
-    for (size_t index = 0; sections && index < header->e_shnum; index++) {
+    for (size_t index = 0; index < header->e_shnum; index++) {
         if (sections[index].sh_type == SHT_SYMTAB ||
             (sections[index].sh_type == SHT_DYNSYM && !table))
             table = &sections[index];
@@ -83,28 +80,46 @@ static void read_functions(struct native_library *library, const Elf64_Ehdr *hea
     qsort_r(symbols, library->function_count, sizeof(*symbols), compare_functions, names);
 }
 
-// With a handler, libdwarf returns its errors instead of aborting.
-static void ignore_error(Dwarf_Error error, Dwarf_Ptr context)
+static bool succeeds(struct native_library *library, int result)
 {
-    const struct native_library *library = context;
-    dwarf_dealloc(library->dwarf, error, DW_DLA_ERROR);
+    error_destroy(readback_result(&library->dwarf, result, "call-frame information"));
+    return result == DW_DLV_OK;
+}
+
+static void read_frame_sections(struct native_library *library, const Elf64_Ehdr *header,
+                                const Elf64_Shdr *sections)
+{
+    static const char *const wanted[] = {".eh_frame", ".debug_frame"};
+    const Elf64_Shdr *table = &sections[header->e_shstrndx];
+    struct bytes names = {read_part(library, table->sh_offset, table->sh_size), table->sh_size};
+    for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum; section++) {
+        struct reader reader = reader_at(names, section->sh_name);
+        const char *name = names.data ? reader_string(&reader) : "";
+        for (size_t index = 0; index < COUNT_OF(wanted); index++) {
+            if (strcmp(name, wanted[index]) != 0 || section->sh_flags & SHF_COMPRESSED)
+                continue;
+            const uint8_t *data = read_part(library, section->sh_offset, section->sh_size);
+            library->dwarf.sections[index] = (struct readback_section){
+                data ? wanted[index] : NULL, section->sh_addr, {data, section->sh_size}};
+        }
+    }
 }
 
 static void read_frame_tables(struct native_library *library)
 {
-    if (dwarf_init_b(library->descriptor, DW_DLC_READ, DW_GROUPNUMBER_BASE, ignore_error, library,
-                     &library->dwarf, NULL) != DW_DLV_OK) {
-        library->dwarf = NULL;
+    error_destroy(readback_open_sections(&library->dwarf));
+    Dwarf_Debug debug = library->dwarf.debug;
+    if (!debug)
         return;
-    }
-    dwarf_set_frame_rule_table_size(library->dwarf, DWARF_COLUMN_COUNT);
-    dwarf_set_frame_rule_initial_value(library->dwarf, DW_FRAME_SAME_VAL);
-    dwarf_set_frame_cfa_value(library->dwarf, DW_FRAME_CFA_COL3);
+    dwarf_set_frame_rule_table_size(debug, DWARF_COLUMN_COUNT);
+    dwarf_set_frame_rule_initial_value(debug, DW_FRAME_SAME_VAL);
+    dwarf_set_frame_cfa_value(debug, DW_FRAME_CFA_COL3);
     for (size_t index = 0; index < COUNT_OF(library->tables); index++) {
         struct frame_table table;
-        if ((index == 0 ? dwarf_get_fde_list_eh : dwarf_get_fde_list)(
-                library->dwarf, &table.common_entries, &table.common_count, &table.entries,
-                &table.count, NULL) == DW_DLV_OK)
+        int result = (index == 0 ? dwarf_get_fde_list_eh : dwarf_get_fde_list)(
+            debug, &table.common_entries, &table.common_count, &table.entries, &table.count,
+            &library->dwarf.error);
+        if (succeeds(library, result))
             library->tables[index] = table;
     }
 }
@@ -114,10 +129,8 @@ struct native_library *native_library_open(int descriptor)
     struct stat status;
     struct native_library *library =
         fstat(descriptor, &status) == 0 ? memory_allocate(sizeof(*library)) : NULL;
-    if (!library) {
-        close(descriptor);
+    if (!library)
         return NULL;
-    }
     library->descriptor = descriptor;
     library->file_size = (uint64_t)status.st_size;
     const Elf64_Ehdr *header = read_part(library, 0, sizeof(*header));
@@ -129,8 +142,13 @@ struct native_library *native_library_open(int descriptor)
         return NULL;
     }
     library->segment_count = header->e_phnum;
-    read_functions(library, header);
-    read_frame_tables(library);
+    const Elf64_Shdr *sections =
+        read_part(library, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr));
+    if (sections && header->e_shstrndx < header->e_shnum) {
+        read_functions(library, header, sections);
+        read_frame_sections(library, header, sections);
+        read_frame_tables(library);
+    }
     return library;
 }
 
@@ -141,12 +159,10 @@ void native_library_close(struct native_library *library)
     for (size_t index = 0; index < COUNT_OF(library->tables); index++) {
         const struct frame_table *table = &library->tables[index];
         if (table->entries)
-            dwarf_fde_cie_list_dealloc(library->dwarf, table->common_entries, table->common_count,
-                                       table->entries, table->count);
+            dwarf_fde_cie_list_dealloc(library->dwarf.debug, table->common_entries,
+                                       table->common_count, table->entries, table->count);
     }
-    if (library->dwarf)
-        dwarf_finish(library->dwarf, NULL);
-    close(library->descriptor);
+    readback_close(&library->dwarf);
     arena_deinit(&library->arena);
     memory_free(library);
 }
@@ -203,12 +219,14 @@ static bool convert_rule(const Dwarf_Regtable_Entry3 *entry, bool is_cfa,
     return true;
 }
 
-static bool read_row(Dwarf_Fde entry, uint64_t address, struct frame_row *row)
+static bool read_row(struct native_library *library, Dwarf_Fde entry, uint64_t address,
+                     struct frame_row *row)
 {
     Dwarf_Regtable_Entry3 columns[DWARF_REGISTER_COUNT] = {0};
     Dwarf_Regtable3 table = {.rt3_reg_table_size = COUNT_OF(columns), .rt3_rules = columns};
     Dwarf_Addr row_address;
-    if (dwarf_get_fde_info_for_all_regs3(entry, address, &table, &row_address, NULL) != DW_DLV_OK)
+    if (!succeeds(library, dwarf_get_fde_info_for_all_regs3(entry, address, &table, &row_address,
+                                                            &library->dwarf.error)))
         return false;
     bool is_known = convert_rule(&table.rt3_cfa_rule, true, &row->cfa);
     for (size_t index = 0; index < COUNT_OF(columns); index++)
@@ -223,9 +241,9 @@ bool native_library_row(struct native_library *library, uint64_t address, struct
         Dwarf_Addr low;
         Dwarf_Addr high;
         if (library->tables[index].entries &&
-            dwarf_get_fde_at_pc(library->tables[index].entries, address, &entry, &low, &high,
-                                NULL) == DW_DLV_OK)
-            return read_row(entry, address, row);
+            succeeds(library, dwarf_get_fde_at_pc(library->tables[index].entries, address, &entry,
+                                                  &low, &high, &library->dwarf.error)))
+            return read_row(library, entry, address, row);
     }
     return false;
 }

@@ -6,7 +6,7 @@
 
 struct native_library;
 
-// Takes the descriptor. NULL if the file is not x86-64 ELF, or there is no memory.
+// Reads all that it needs at once. NULL if the file is not x86-64 ELF, or there is no memory.
 struct native_library *native_library_open(int descriptor);
 void native_library_close(struct native_library *library);
 

@@ -141,6 +141,8 @@ static const struct open_file *open_mapped_file(struct unwinder *unwinder,
     else if (path[0] == '/')
         descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     *file = (struct open_file){path, descriptor < 0 ? NULL : native_library_open(descriptor)};
+    if (descriptor >= 0)
+        close(descriptor);
     return file;
 }
 
