@@ -20,7 +20,21 @@ class CompiledMethod(Method):
     inlinees: int
 
 
+class Attribute(TypedDict):
+    type: str
+    arguments: list[object]
+    named: dict[str, object]
+    complete: bool  # false if the arguments could not be read to their end
+
+
+class Attributes(TypedDict):
+    method: list[Attribute]
+    type: list[Attribute]
+
+
 class Frame(Method):
+    mvid: str | None  # with the token, names the method's definition
+    token: int | None
     file: str | None
     line: int | None
     il_offset: int | None
@@ -31,6 +45,8 @@ class Frame(Method):
     # Absent from candidates. None for a frame that GDB does not have, such as a tail-called one.
     level: NotRequired[int | None]
     pc: NotRequired[int | None]
+
+    attributes: NotRequired[Attributes | None]  # only when asked for
 
     # Only when ambiguous.
     candidates: NotRequired[list[list["Frame"]]]  # what may stand between this frame and its callee

@@ -126,7 +126,7 @@ static const struct type *holder_of_captures(const struct type *type)
 {
     enum value_kind kind = type->value.kind;
     if (kind == VALUE_POINTER || kind == VALUE_BY_REFERENCE)
-        type = (const struct type *)type->value.element;
+        type = type_element(type);
     bool is_holder = token_table(type->token) == TABLE_TYPE_DEF &&
                      captures_classify(type->definition) != GENERATED_NONE;
     return is_holder ? type : NULL;

@@ -28,6 +28,12 @@ struct type {
     bool is_vague;  // some part of it is unknown, so its name may be another type's too
 };
 
+// Of an array, a pointer or a reference that was made here; otherwise NULL.
+static inline const struct type *type_element(const struct type *type)
+{
+    return (const struct type *)type->value.element;
+}
+
 extern const struct type type_unknown;
 extern const struct type type_any_reference; // what shared code has for a generic parameter
 

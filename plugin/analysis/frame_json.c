@@ -18,6 +18,25 @@ void method_write_members(struct json *json, const struct method *method)
     json_string(json, "code", code);
 }
 
+// What names the method's definition in any process.
+static void write_definition(struct json *json, const struct method *method)
+{
+    bool is_defined = method && method->module && method->token;
+    AUTO_WRITER struct writer mvid = {0};
+    if (is_defined) {
+        struct reader guid =
+            reader_at((struct bytes){method->module->mvid, sizeof(method->module->mvid)}, 0);
+        writer_format(&mvid, "%08x", reader_u32(&guid));
+        writer_format(&mvid, "-%04x", reader_u16(&guid));
+        writer_format(&mvid, "-%04x", reader_u16(&guid));
+        writer_format(&mvid, "-%04x-", __builtin_bswap16(reader_u16(&guid)));
+        while (reader_remaining(&guid))
+            writer_format(&mvid, "%02x", reader_u8(&guid));
+    }
+    json_string(json, "mvid", is_defined ? writer_as_string(&mvid) : NULL);
+    json_nonzero(json, "token", is_defined ? method->token : 0);
+}
+
 static void write_doubt(struct json *json, const struct logical_frame *frame)
 {
     json_begin_array(json, "candidates");
@@ -35,6 +54,7 @@ void logical_frame_write(struct json *json, const struct logical_frame *frame)
 {
     json_begin_object(json, NULL);
     method_write_members(json, frame->method);
+    write_definition(json, frame->method);
     json_string(json, "file", frame->position.file);
     json_nonzero(json, "line", frame->position.line);
     if (frame->il_offset == NO_IL_OFFSET)

@@ -105,7 +105,7 @@ void json_string(struct json *json, const char *key, const char *text)
 void json_double(struct json *json, const char *key, double value)
 {
     char digits[NUMBER_TEXT_SIZE];
-    (void)snprintf(digits, sizeof(digits), "%.15g", value);
+    (void)snprintf(digits, sizeof(digits), "%.17g", value);
     write_value(json, key, isfinite(value) ? digits : "null");
 }
 

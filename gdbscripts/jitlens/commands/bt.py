@@ -1,6 +1,6 @@
 import argparse
 
-from jitlens import stack, stack_text, text
+from jitlens import attributes, stack, stack_text, text
 from jitlens.command import Command, Options, Parser, needs_stack, needs_store
 
 
@@ -23,6 +23,9 @@ class Backtrace(Command):
 
     def add_arguments(self, parser: Parser) -> None:
         parser.add_argument("-all", action="store_true", help="every thread, not the selected one")
+        parser.add_argument(
+            "-attributes", action="store_true", help="the attributes of each method and its type"
+        )
         parser.add_json()
         parser.add_argument(
             "count", nargs="?", type=_count, metavar="COUNT", help="only the innermost frames"
@@ -35,10 +38,13 @@ class Backtrace(Command):
             threads = stack.of_all_threads(options.count)
         else:
             threads = [stack.of_selected_thread(options.count)]
+        for thread in threads if options.attributes else ():
+            attributes.add_to(thread["frames"])
         if options.json:
             text.write_json({"format": 1, "threads": threads})
             return
         for thread in threads:
             if options.all:
                 text.write_lines(["", stack_text.thread_heading(thread)])
-            text.write_lines(stack_text.thread_lines(thread))
+            details = attributes.lines if options.attributes else None
+            text.write_lines(stack_text.thread_lines(thread, details))
