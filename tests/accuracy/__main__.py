@@ -36,6 +36,7 @@ def parse_arguments():
     parser.add_argument("--mode", nargs="+", choices=MODES, default=list(MODES))
     parser.add_argument("--gdb", choices=("gdb13", "gdb18"), default="gdb13")
     parser.add_argument("--show", choices=SHOWN, default="all", help="which stacks to print")
+    parser.add_argument("--together", action="store_true", help="many programs in one process")
     return parser.parse_args()
 
 
@@ -46,13 +47,13 @@ def keep_sources(batch):
             (SOURCES / f"P{seed}.{assembly}.cs").write_text(text)
 
 
-def run(batches, lens, mode, show):
+def run(batches, lens, mode, options):
     """Prints the failing stacks, and returns the summary and whether it meets the target."""
     start = time.monotonic()
     score = Score()
     for batch in batches:
-        score.add(batch, lens, mode, os.cpu_count())
-    for case in score.graded(*SHOWN[show]):
+        score.add(batch, lens, mode, os.cpu_count(), options.together)
+    for case in score.graded(*SHOWN[options.show]):
         if case.answer is None and score.faults:
             continue
         print(case.text())
@@ -77,7 +78,7 @@ def main():
     for runtime in options.runtime:
         lens = Lens(SOURCES, runtime, options.gdb)
         for mode in ["optimized"] if lens.runtime.is_mono else options.mode:  # Mono has no tiers
-            results.append(run(batches, lens, mode, options.show))
+            results.append(run(batches, lens, mode, options))
     print(*(summary for summary, _ in results), f"The sources are in {SOURCES}.", sep="\n\n")
     return 0 if all(is_met for _, is_met in results) else 1
 

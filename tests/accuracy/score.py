@@ -37,12 +37,12 @@ class Score:
     faults: list = field(default_factory=list)  # of the run as a whole
     command: list = field(default_factory=list)  # the launcher's arguments in the last run
 
-    def add(self, batch, lens, mode, workers=1):
-        """Each program has its own process, since what else is compiled bears on tail calls."""
+    def add(self, batch, lens, mode, workers=1, together=False):
+        """`together` is one process: quicker, but programs add doubt to each other's calls."""
         truths = batch.explore()
         plans = {}
         for trial, ordinals in choose_stops(truths).items():
-            plans.setdefault(trial.seed, {})[trial] = ordinals
+            plans.setdefault(None if together else trial.seed, {})[trial] = ordinals
         batch.build(lens.runtime.name)
         with ThreadPoolExecutor(workers) as pool:
             runs = pool.map(lambda plan: batch.ask(lens, mode, plan), plans.values())
