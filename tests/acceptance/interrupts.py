@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import io
 import re
 import sys
 import tempfile
@@ -72,11 +73,9 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--gdb", default="gdb13")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, open("/dev/null", "w") as quiet:
-        with contextlib.redirect_stdout(quiet):
-            seen, wrong = check_roslyn(
-                Lens(Path(folder), gdb=options.gdb), options.count, options.seed
-            )
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+        lens = Lens(Path(folder), gdb=options.gdb)
+        seen, wrong = check_roslyn(lens, options.count, options.seed)
     print(*wrong, sep="\n")
     print(", ".join(f"{count:,} {what}" for what, count in seen.items()), f"; {len(wrong)} wrong")
     return bool(wrong)

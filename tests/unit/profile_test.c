@@ -72,7 +72,7 @@ TEST(a_full_tree_keeps_the_time_and_counts_what_it_merged)
     enum {
         NAME_COUNT = 730
     }; // whose pairs are more than the tree holds
-    static char names[NAME_COUNT][sizeof("f999")];
+    static char names[NAME_COUNT][sizeof("f-2147483648")];
     for (int index = 0; index < NAME_COUNT; index++)
         snprintf(names[index], sizeof(names[index]), "f%d", index);
     AUTO_PROFILE struct profile profile = {0};

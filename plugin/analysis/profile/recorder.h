@@ -14,7 +14,7 @@ struct recorder;
 
 // The process need not have loaded the library yet. `profile` must be empty, and outlive this.
 struct error *recorder_create(pid_t process, long samples_per_second, struct profile *profile,
-                              struct recorder **recorder);
+                              struct recorder **result);
 
 // Stops the sampling.
 void recorder_destroy(struct recorder *recorder);
