@@ -3,3 +3,5 @@
 
 interrupts soak: all
 	$(PYTHON) tests/acceptance/$@.py $(OPTIONS)
+
+build/tools/precompiled_frames: $(call objects_of,jit/coreclr/frames.c jit/coreclr/epilogues.c)

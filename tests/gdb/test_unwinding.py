@@ -30,6 +30,14 @@ def test_the_stack_is_that_of_the_processor_at_every_instruction(lens, mode):
     assert set(report["steps"]) >= IN_EVERY_MODE | (WITH_TIERS if mode == "default" else set())
 
 
+@pytest.mark.on("coreclr")
+def test_the_search_for_epilogues_agrees_with_disassembly_of_the_whole_core_library(lens):
+    library = lens.runtime.framework / "System.Private.CoreLib.dll"
+    result = lens.run([toolchain.ROOT / "build/tools/precompiled_frames", library])
+    assert result.json()["failures"] == 0, result.stdout
+    assert result.json()["functions"] > 10_000
+
+
 @pytest.mark.on("mono6.8")
 def test_the_stack_is_that_of_the_processor_at_every_instruction_on_mono(lens):
     result = lens.jitlens("exec", "--", SINGLE_STEP, *lens.compile("frame_shapes").command)
