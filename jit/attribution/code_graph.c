@@ -33,9 +33,9 @@ static void decode_all(struct builder *builder)
 {
     struct code_graph *graph = builder->graph;
     struct bytes code = builder->evidence->code;
-    graph->instructions.capacity = (uint32_t)code.size / 3 + 2;
-    graph->instructions.items =
-        ARENA_NEW(builder->arena, struct code_instruction, graph->instructions.capacity);
+    // Only first guesses.
+    ARRAY_RESERVE(builder->arena, &graph->instructions, (uint32_t)code.size / 3 + 2);
+    ARRAY_RESERVE(builder->arena, &graph->events, (uint32_t)code.size / 14 + 2);
     builder->instruction_at = ARENA_NEW(builder->arena, uint32_t, code.size);
     struct machine_instruction machine;
     for (uint32_t offset = 0; machine_decode(code, offset, &machine); offset += machine.size) {

@@ -4,7 +4,7 @@
 
 enum {
     LARGEST_FULL_SEARCH = 2000, // steps in the method
-    ARRAY_LENGTH_OFFSET = 8,
+
     HANDLE_ARGUMENTS = 3, // a helper takes a type's handle among its first few arguments
 };
 

@@ -23,26 +23,5 @@ void graph_finish(struct arena *arena, struct graph *graph, uint32_t vertex_coun
         graph->neighbours[direction] = neighbours;
     }
     graph->visits = ARENA_NEW(arena, uint32_t, vertex_count);
-}
-
-void graph_begin_search(struct graph *graph)
-{
-    graph->search++;
-    graph->frontier.count = 0;
-}
-
-void graph_offer(struct arena *arena, struct graph *graph, uint32_t vertex)
-{
-    if (graph_was_offered(graph, vertex))
-        return;
-    graph->visits[vertex] = graph->search;
-    *ARRAY_PUSH(arena, &graph->frontier) = vertex;
-}
-
-void graph_offer_neighbours(struct arena *arena, struct graph *graph, uint32_t vertex,
-                            enum direction direction)
-{
-    struct index_list neighbours = graph_neighbours(graph, vertex, direction);
-    for (uint32_t index = neighbours.count; index-- > 0;)
-        graph_offer(arena, graph, neighbours.items[index]);
+    graph->frontier = ARENA_NEW(arena, uint32_t, vertex_count);
 }

@@ -29,7 +29,8 @@ struct graph {
     uint32_t *neighbours[2];
     uint32_t *visits; // the number of the last search that reached each vertex
     uint32_t search;
-    index_array frontier;
+    uint32_t *frontier;
+    uint32_t frontier_size;
 };
 
 void graph_add_edge(struct arena *arena, struct graph *graph, uint32_t from, uint32_t to);
@@ -45,17 +46,29 @@ static inline struct index_list graph_neighbours(const struct graph *graph, uint
 }
 
 // One search runs at a time. It gives out each vertex that it is offered once.
-void graph_begin_search(struct graph *graph);
-void graph_offer(struct arena *arena, struct graph *graph, uint32_t vertex);
-void graph_offer_neighbours(struct arena *arena, struct graph *graph, uint32_t vertex,
-                            enum direction direction);
+static inline void graph_begin_search(struct graph *graph)
+{
+    graph->search++;
+    graph->frontier_size = 0;
+}
 
 static inline uint32_t graph_take(struct graph *graph)
 {
-    return graph->frontier.count ? graph->frontier.items[--graph->frontier.count] : NOWHERE;
+    return graph->frontier_size ? graph->frontier[--graph->frontier_size] : NOWHERE;
 }
 
-static inline bool graph_was_offered(const struct graph *graph, uint32_t vertex)
+static inline void graph_offer(struct graph *graph, uint32_t vertex)
 {
-    return graph->visits[vertex] == graph->search;
+    if (graph->visits[vertex] == graph->search)
+        return;
+    graph->visits[vertex] = graph->search;
+    graph->frontier[graph->frontier_size++] = vertex;
+}
+
+static inline void graph_offer_neighbours(struct graph *graph, uint32_t vertex,
+                                          enum direction direction)
+{
+    struct index_list neighbours = graph_neighbours(graph, vertex, direction);
+    for (uint32_t index = neighbours.count; index-- > 0;)
+        graph_offer(graph, neighbours.items[index]);
 }

@@ -2,12 +2,6 @@
 
 #include "jit/attribution/il_constants.h"
 
-enum {
-    ARRAY_LENGTH_OFFSET = 8,
-    LOCALS = 0,
-    ARGUMENTS = 1,
-};
-
 uint32_t il_new_value(struct il_evaluator *evaluator, struct origin value)
 {
     *ARRAY_PUSH(evaluator->arena, &evaluator->graph->values) = value;
@@ -35,22 +29,22 @@ static bool names_variable(enum il_opcode opcode)
     return opcode >= IL_LDARG && opcode <= IL_STLOC;
 }
 
-static int variable_class(enum il_opcode opcode)
+static enum variable_class variable_class(enum il_opcode opcode)
 {
-    return opcode <= IL_STARG ? ARGUMENTS : LOCALS;
+    return opcode <= IL_STARG ? IL_ARGUMENTS : IL_LOCALS;
 }
 
 void il_survey_variables(struct arena *arena, const struct il_instruction *instructions,
                          uint32_t count, uint32_t argument_count, struct il_frame *frame)
 {
-    frame->variable_counts[ARGUMENTS] = argument_count;
+    frame->variable_counts[IL_ARGUMENTS] = argument_count;
     for (uint32_t index = 0; index < count; index++) {
         const struct il_instruction *instruction = &instructions[index];
         uint32_t *size = &frame->variable_counts[variable_class(instruction->opcode)];
         if (names_variable(instruction->opcode) && instruction->index >= *size)
             *size = instruction->index + 1;
     }
-    for (int class = LOCALS; class <= ARGUMENTS; class ++)
+    for (int class = IL_LOCALS; class <= IL_ARGUMENTS; class ++)
         frame->variables[class] =
             ARENA_NEW(arena, struct il_variable, frame->variable_counts[class]);
     for (uint32_t index = 0; index < count; index++) {
@@ -289,7 +283,7 @@ void il_evaluate(struct il_evaluator *evaluator, struct il_frame *frame,
         return;
     }
     uint32_t operands[3] = {0};
-    for (int position = instruction->pops; position-- > 0;)
+    for (int position = (uint8_t)instruction->pops; position-- > 0;)
         operands[position] = il_pop(frame);
     uint32_t result = evaluate(evaluator, instruction, operands, step);
     if (!result && instruction->pushes)

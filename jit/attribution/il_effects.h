@@ -4,17 +4,22 @@
 #include "jit/attribution/il_graph.h"
 #include "jit/metadata/il.h"
 
+enum variable_class {
+    IL_LOCALS,
+    IL_ARGUMENTS,
+};
+
 struct il_variable {
     uint32_t value;
     uint32_t block;      // in which it got that value
-    uint8_t assignments; // up to 2; taking its address counts as two
+    uint8_t assignments; // up to 2; an argument starts with one
     bool is_exposed;
 };
 
 // One node's evaluation stack and variables, as its IL is read from top to bottom.
 struct il_frame {
     index_array stack;
-    struct il_variable *variables[2]; // the locals, then the arguments
+    struct il_variable *variables[2]; // by enum variable_class
     uint32_t variable_counts[2];
     uint32_t block; // counts the labels passed
 };

@@ -2,22 +2,12 @@
 
 #include "jit/attribution/il_constants.h"
 #include "jit/attribution/il_effects.h"
+#include "jit/attribution/il_spots.h"
 #include "jit/base/memory.h"
 
 enum {
     DEEPEST_INLINING = 1000, // the JIT's own limit
-};
-
-// What is known of one IL offset.
-struct spot {
-    uint32_t step;           // the first that is made for it, plus one
-    uint32_t first_copy;     // the first node inlined here
-    struct arrival *arrival; // of the forward branches seen so far
-    bool is_marked : 1;
-    bool is_loop_head : 1;
-    bool is_handler : 1;
-    uint8_t handler : 2;    // enum handler_kind
-    bool has_exception : 1; // on the stack, as a catch block starts
+    IL_BYTES_A_STEP = 2,     // about
 };
 
 struct arrival {
@@ -37,10 +27,8 @@ struct builder {
     struct arena *arena;
     struct il_graph *graph;
     const struct evidence *evidence;
-    const struct record *record;
-    struct spot **spots;   // for each node
-    uint32_t *next_copies; // for each node, the next inlined at the same call
-    uint32_t last;         // the step that falls into the next one; NOWHERE in dead code
+    struct il_spots spots;
+    uint32_t last; // the step that falls into the next one; NOWHERE in dead code
     uint32_t depth;
     bool is_dead;
     enum handler_kind handler;
@@ -171,7 +159,8 @@ static void add_inlinees(struct builder *builder, struct walk *walk, uint32_t of
     uint32_t entry = builder->last;
     bool is_dead = builder->is_dead;
     enum handler_kind handler = builder->handler;
-    for (uint32_t copy = walk->spots[offset].first_copy; copy; copy = builder->next_copies[copy]) {
+    for (uint32_t copy = walk->spots[offset].first_copy; copy;
+         copy = builder->spots.next_copies[copy]) {
         builder->last = entry;
         builder->graph->entries[copy] = entry;
         // A delegate's target does not get the delegate, nor a boxed struct's method the box.
@@ -288,7 +277,7 @@ static void add_branch(struct builder *builder, struct walk *walk,
                        const struct il_instruction *instruction, struct step step)
 {
     uint32_t operands[2] = {0};
-    for (int position = instruction->pops; position-- > 0;)
+    for (int position = (uint8_t)instruction->pops; position-- > 0;)
         operands[position] = il_pop(&walk->frame);
     bool leaves = instruction->opcode == IL_LEAVE;
     if (leaves)
@@ -420,51 +409,6 @@ static void link_jump(struct builder *builder, const struct walk *walk, struct j
                        step_of_spot(walk, jump.target));
 }
 
-static void note_loop_head(struct spot *spots, uint32_t from, uint32_t target)
-{
-    if (target <= from)
-        spots[target].is_loop_head = true;
-}
-
-static void note_handler(const struct walk *walk, const struct protected_block *block)
-{
-    uint32_t start = block->filter_offset ? block->filter_offset : block->handler_offset;
-    uint64_t end = (uint64_t)block->handler_offset + block->handler_size;
-    for (uint32_t offset = start; offset < end && offset < walk->evidence->il.size; offset++) {
-        struct spot *spot = &walk->spots[offset];
-        if (!spot->handler || !block->is_finally)
-            spot->handler = block->is_finally ? IN_FINALLY : IN_CATCH;
-        if (offset == start || offset == block->handler_offset) {
-            spot->is_handler = true;
-            spot->has_exception = block->takes_exception;
-        }
-    }
-}
-
-// Decodes a node's IL, and finds the labels that a reading from the top would come to unawares.
-static struct il_instruction *survey(struct arena *arena, const struct walk *walk, uint32_t *count)
-{
-    const struct node_evidence *evidence = walk->evidence;
-    ARRAY(struct il_instruction) instructions = {0};
-    instructions.capacity = (uint32_t)evidence->il.size / 2 + 2;
-    instructions.items = ARENA_NEW(arena, struct il_instruction, instructions.capacity);
-    struct il_instruction instruction;
-    for (uint32_t at = 0; il_decode(evidence->il, at, &instruction); at += instruction.size) {
-        *ARRAY_PUSH(arena, &instructions) = instruction;
-        if (instruction.flow == IL_FLOW_BRANCH || instruction.flow == IL_FLOW_CONDITIONAL)
-            note_loop_head(walk->spots, at, instruction.target);
-        for (uint32_t index = 0;
-             instruction.flow == IL_FLOW_SWITCH && index < instruction.target_count; index++)
-            note_loop_head(walk->spots, at, il_switch_target(&instruction, index));
-    }
-    for (uint32_t index = 0; index < evidence->block_count; index++) {
-        const struct protected_block *block = &evidence->blocks[index];
-        note_handler(walk, block);
-    }
-    *count = instructions.count;
-    return instructions.items;
-}
-
 // Returns the value that the node returns, and leaves `last` at its exit.
 static uint32_t build_node(struct builder *builder, uint32_t node, struct index_list arguments)
 {
@@ -473,14 +417,15 @@ static uint32_t build_node(struct builder *builder, uint32_t node, struct index_
     builder->depth++;
     struct walk walk = {.node = node,
                         .evidence = &builder->evidence->nodes[node],
-                        .spots = builder->spots[node],
+                        .spots = builder->spots.of_nodes[node],
                         .outer_handler = builder->handler,
                         .is_dead = builder->is_dead};
     uint32_t count;
-    const struct il_instruction *instructions = survey(builder->arena, &walk, &count);
+    const struct il_instruction *instructions =
+        il_spots_survey(builder->arena, walk.evidence, walk.spots, &count);
     il_survey_variables(builder->arena, instructions, count, arguments.count, &walk.frame);
     for (uint32_t index = 0; index < arguments.count; index++)
-        walk.frame.variables[1][index].value = arguments.items[index];
+        walk.frame.variables[IL_ARGUMENTS][index].value = arguments.items[index];
 
     for (uint32_t index = 0; index < count; index++)
         add_instruction(builder, &walk, &instructions[index]);
@@ -497,37 +442,16 @@ static uint32_t build_node(struct builder *builder, uint32_t node, struct index_
     return walk.result;
 }
 
-static struct spot *find_spot(const struct builder *builder, uint32_t node, uint32_t il_offset)
+// Growing these by doubling would copy them several times over.
+static void reserve(struct arena *arena, const struct evidence *evidence,
+                    const struct record *record, struct il_graph *graph)
 {
-    if (node >= builder->record->node_count || il_offset >= builder->evidence->nodes[node].il.size)
-        return NULL;
-    return &builder->spots[node][il_offset];
-}
-
-static void prepare_spots(struct builder *builder)
-{
-    const struct evidence *evidence = builder->evidence;
-    uint32_t node_count = builder->record->node_count;
-    builder->spots = ARENA_NEW(builder->arena, struct spot *, node_count);
-    builder->next_copies = ARENA_NEW(builder->arena, uint32_t, node_count);
-    for (uint32_t node = 0; node < node_count; node++)
-        builder->spots[node] =
-            ARENA_NEW(builder->arena, struct spot, evidence->nodes[node].il.size);
-    for (uint32_t node = node_count; node-- > 1;) {
-        struct place site = builder->record->nodes[node].call_site;
-        struct spot *spot = find_spot(builder, site.node, site.il_offset);
-        builder->graph->entries[node] = builder->graph->exits[node] = NOWHERE;
-        if (spot) {
-            builder->next_copies[node] = spot->first_copy;
-            spot->first_copy = node;
-        }
-    }
-    for (uint32_t index = 0; index < evidence->mark_count; index++) {
-        struct spot *spot =
-            find_spot(builder, evidence->marks[index].node, evidence->marks[index].il_offset);
-        if (spot)
-            spot->is_marked = true;
-    }
+    uint32_t expected = 2;
+    for (uint32_t node = 0; node < record->node_count; node++)
+        expected += (uint32_t)evidence->nodes[node].il.size / IL_BYTES_A_STEP + 2;
+    ARRAY_RESERVE(arena, &graph->steps, expected);
+    ARRAY_RESERVE(arena, &graph->values, expected);
+    ARRAY_RESERVE(arena, &graph->flow.edges, expected + expected / 4);
 }
 
 void il_graph_build(struct arena *arena, const struct evidence *evidence,
@@ -537,11 +461,13 @@ void il_graph_build(struct arena *arena, const struct evidence *evidence,
                               .arena = arena,
                               .graph = graph,
                               .evidence = evidence,
-                              .record = record,
+                              .spots = il_spots_create(arena, evidence, record),
                               .last = NOWHERE};
+    reserve(arena, evidence, record, graph);
     graph->entries = ARENA_NEW(arena, uint32_t, record->node_count);
     graph->exits = ARENA_NEW(arena, uint32_t, record->node_count);
-    prepare_spots(&builder);
+    for (uint32_t node = 0; node < record->node_count; node++)
+        graph->entries[node] = graph->exits[node] = NOWHERE;
     unknown_value(&builder);
     add_step(&builder, (struct step){0});
 
@@ -555,8 +481,8 @@ void il_graph_build(struct arena *arena, const struct evidence *evidence,
 
     graph->mark_steps = ARENA_NEW(arena, uint32_t, evidence->mark_count);
     for (uint32_t index = 0; index < evidence->mark_count; index++) {
-        const struct spot *spot =
-            find_spot(&builder, evidence->marks[index].node, evidence->marks[index].il_offset);
+        const struct spot *spot = il_spot_at(&builder.spots, evidence, evidence->marks[index].node,
+                                             evidence->marks[index].il_offset);
         graph->mark_steps[index] = spot ? spot->step - 1 : NOWHERE;
     }
 }

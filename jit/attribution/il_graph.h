@@ -7,6 +7,7 @@
 #include "jit/attribution/origins.h"
 
 #define ANY_OFFSET INT32_MIN
+#define ARRAY_LENGTH_OFFSET 8
 
 enum step_trait {
     STEP_MARKED = 1 << 0,   // a statement starts here, and the code has a mark for it

@@ -11,6 +11,8 @@
 
 enum {
     LONGEST_HEAD = 7,
+    REX = 0x40,
+    REX_MASK = 0xf0,
     FORM_SLOT_BITS = 15,
     FORM_SLOTS = 1 << FORM_SLOT_BITS,
     MOST_FORMS = FORM_SLOTS / 2,
@@ -27,6 +29,9 @@ struct form {
 static struct form forms[MOST_FORMS + 1];
 static _Atomic uint16_t form_slots[FORM_SLOTS];
 static uint16_t form_count;
+
+// By first byte after any REX prefix, a bit for each size that a head has had. It spares probes.
+static _Atomic uint8_t head_sizes[2][UINT8_MAX + 1];
 
 // Capstone 4 builds tables on first use without a lock, so one handle serves all threads.
 static pthread_mutex_t capstone_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -193,6 +198,12 @@ static _Atomic uint16_t *form_slot(uint64_t key, uint16_t *number)
     }
 }
 
+static _Atomic uint8_t *head_sizes_of(const uint8_t *bytes, size_t size)
+{
+    bool has_rex = (bytes[0] & REX_MASK) == REX && size > 1;
+    return &head_sizes[has_rex][bytes[has_rex]];
+}
+
 static void remember_form(const cs_insn *decoded, const struct machine_instruction *instruction)
 {
     const cs_x86_encoding *encoding = &decoded->detail->x86.encoding;
@@ -212,6 +223,7 @@ static void remember_form(const cs_insn *decoded, const struct machine_instructi
     _Atomic uint16_t *slot = form_slot(form.key, &number);
     if (!number) {
         forms[++form_count] = form;
+        atomic_fetch_or(head_sizes_of(decoded->bytes, decoded->size), 1U << head_size);
         atomic_store_explicit(slot, form_count, memory_order_release);
     }
 }
@@ -291,9 +303,12 @@ bool machine_decode(struct bytes code, size_t offset, struct machine_instruction
     const uint8_t *bytes = code.data + offset;
     size_t size = code.size - offset;
     uint64_t key = 1;
+    unsigned known_sizes = atomic_load_explicit(head_sizes_of(bytes, size), memory_order_relaxed);
     for (size_t head_size = 1; head_size <= LONGEST_HEAD && head_size <= size; head_size++) {
         uint16_t number;
         key = extend_key(key, bytes[head_size - 1]);
+        if (!(known_sizes & 1U << head_size))
+            continue;
         form_slot(key, &number);
         if (!number)
             continue;

@@ -21,10 +21,9 @@ unsigned matching_keep_best(const struct matching *matching, index_array *steps,
 void matching_add_candidates(struct matching *matching, struct event *event, index_array steps)
 {
     index_array *candidates = &event->candidates;
-    if (!candidates->capacity && steps.count) {
-        candidates->capacity = steps.count < MOST_CANDIDATES ? steps.count : MOST_CANDIDATES;
-        candidates->items = ARENA_NEW(matching->arena, uint32_t, candidates->capacity);
-    }
+    if (!candidates->capacity && steps.count)
+        ARRAY_RESERVE(matching->arena, candidates,
+                      steps.count < MOST_CANDIDATES ? steps.count : MOST_CANDIDATES);
     for (uint32_t index = 0; index < steps.count; index++) {
         uint32_t known = 0;
         while (known < candidates->count && candidates->items[known] != steps.items[index])

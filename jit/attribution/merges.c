@@ -96,7 +96,7 @@ static bool can_both_run(struct matching *matching, uint32_t first, uint32_t sec
     struct graph *flow = &matching->il.flow;
     uint32_t later = first < second ? second : first;
     graph_begin_search(flow);
-    graph_offer(matching->arena, flow, first < second ? first : second);
+    graph_offer(flow, first < second ? first : second);
     uint32_t budget = LONGEST_WALK;
     for (uint32_t at; budget-- && (at = graph_take(flow)) != NOWHERE;) {
         struct index_list successors = graph_neighbours(flow, at, FORWARD);
@@ -104,7 +104,7 @@ static bool can_both_run(struct matching *matching, uint32_t first, uint32_t sec
             if (successors.items[index] == later)
                 return true;
             if (successors.items[index] > at && successors.items[index] < later)
-                graph_offer(matching->arena, flow, successors.items[index]);
+                graph_offer(flow, successors.items[index]);
         }
     }
     return false;

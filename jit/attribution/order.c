@@ -66,7 +66,7 @@ static const struct nearest *steps_near(struct order *order, uint32_t start,
     struct graph *flow = &matching->il.flow;
     *nearest = ARENA_NEW(matching->arena, struct nearest, 1);
     graph_begin_search(flow);
-    graph_offer_neighbours(matching->arena, flow, start, direction);
+    graph_offer_neighbours(flow, start, direction);
     uint32_t visited = 0;
     for (uint32_t at; !(*nearest)->is_open && (at = graph_take(flow)) != NOWHERE;) {
         uint32_t traits = matching_step(matching, at)->traits;
@@ -77,7 +77,7 @@ static const struct nearest *steps_near(struct order *order, uint32_t start,
         else if (traits & (direction == BACKWARD ? STEP_OPEN : STEP_ENDS_HANDLER))
             add_nearest(order, *nearest, EDGE_OF_HANDLER);
         if (!order->is_certain_call[at])
-            graph_offer_neighbours(matching->arena, flow, at, direction);
+            graph_offer_neighbours(flow, at, direction);
         (*nearest)->is_open |= ++visited > LONGEST_SEARCH;
     }
     return *nearest;
@@ -143,7 +143,7 @@ static const struct nearest *events_near(struct order *order, const struct event
         if (neighbour != NOWHERE)
             add_nearest(order, *nearest, neighbour);
         if (call == NOWHERE)
-            graph_offer_neighbours(matching->arena, &code->flow, at, direction);
+            graph_offer_neighbours(&code->flow, at, direction);
         (*nearest)->has_unknown_end |=
             neighbour == NOWHERE && !graph_neighbours(&code->flow, at, direction).count;
         (*nearest)->is_open |= visited > LONGEST_SEARCH;

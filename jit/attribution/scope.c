@@ -131,18 +131,18 @@ static void flood_forward(struct flood *flood, uint32_t start)
     struct matching *matching = flood->matching;
     struct graph *flow = &matching->il.flow;
     graph_begin_search(flow);
-    graph_offer(matching->arena, flow, start);
+    graph_offer(flow, start);
     for (uint32_t at; !flood->scope->is_cut_short && (at = graph_take(flow)) != NOWHERE;) {
         const struct step *step = matching_step(matching, at);
         if (at == start || !(step->traits & STEP_MARKED)) {
             include(flood, at);
-            graph_offer_neighbours(matching->arena, flow, at, FORWARD);
+            graph_offer_neighbours(flow, at, FORWARD);
             continue;
         }
         *ARRAY_PUSH(matching->arena, &flood->next_marks) = at;
         uint32_t exit = exit_of_own_inlinee(matching, matching_step(matching, start), step);
         if (exit != NOWHERE) {
-            graph_offer(matching->arena, flow, exit);
+            graph_offer(flow, exit);
             *ARRAY_PUSH(matching->arena, &flood->inlinee_exits) = exit;
         }
     }
@@ -155,12 +155,12 @@ static void flood_spills(struct flood *flood)
     struct matching *matching = flood->matching;
     struct graph *flow = &matching->il.flow;
     for (uint32_t index = 0; index < flood->next_marks.count; index++)
-        graph_offer_neighbours(matching->arena, flow, flood->next_marks.items[index], FORWARD);
+        graph_offer_neighbours(flow, flood->next_marks.items[index], FORWARD);
     for (uint32_t at; !flood->scope->is_cut_short && (at = graph_take(flow)) != NOWHERE;) {
         const struct step *step = matching_step(matching, at);
         if (step->may_precede_mark || !(step->traits & ~STEP_USES_HELPER)) {
             include(flood, at);
-            graph_offer_neighbours(matching->arena, flow, at, FORWARD);
+            graph_offer_neighbours(flow, at, FORWARD);
         }
     }
 }
@@ -172,7 +172,7 @@ static void flood_backward(struct flood *flood, struct index_list starts, index_
     struct graph *flow = &matching->il.flow;
     graph_begin_search(flow);
     for (uint32_t index = 0; index < starts.count; index++)
-        graph_offer_neighbours(matching->arena, flow, starts.items[index], BACKWARD);
+        graph_offer_neighbours(flow, starts.items[index], BACKWARD);
     for (uint32_t at; !flood->scope->is_cut_short && (at = graph_take(flow)) != NOWHERE;) {
         const struct step *step = matching_step(matching, at);
         bool is_statement = step->traits & STEP_CALLS && !(step->traits & STEP_HAS_COPY) &&
@@ -182,7 +182,7 @@ static void flood_backward(struct flood *flood, struct index_list starts, index_
         flood->scope->is_cut_short |= ++flood->visited > LARGEST_SCOPE;
         if (step->traits & LEAVES_CODE)
             *ARRAY_PUSH(matching->arena, earlier) = at;
-        graph_offer_neighbours(matching->arena, flow, at, BACKWARD);
+        graph_offer_neighbours(flow, at, BACKWARD);
     }
 }
 

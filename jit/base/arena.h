@@ -45,4 +45,8 @@ struct error *arena_guard(struct arena *arena, struct error *(*work)(void *conte
              arena_grow(arena, &(array)->items, &(array)->capacity, sizeof(*(array)->items))       \
          ? &(array)->items[(array)->count++]                                                       \
          : NULL)
+// Gives an empty array its first capacity. Call it under `arena_guard`.
+#define ARRAY_RESERVE(arena, array, size)                                                          \
+    ((array)->capacity = (size),                                                                   \
+     (array)->items = arena_allocate(arena, (array)->capacity, sizeof(*(array)->items)))
 void *arena_grow(struct arena *arena, void *pointer_to_items, uint32_t *capacity, size_t item_size);
