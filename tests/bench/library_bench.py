@@ -52,11 +52,7 @@ def measure_startup(bench):
 
 
 def measure_service(bench):
-    framework = toolchain.sdk_file("packs/Microsoft.AspNetCore.App.Ref/10.*/ref/*")
-    options = [f"-r:{path}" for path in sorted(framework.glob("*.dll"))]
-    program = bench.lens.compile("../bench/service", options=options).copy_to(bench.lens.folder)
-    config = program.path.with_suffix(".runtimeconfig.json")
-    config.write_text(config.read_text().replace("NETCore", "AspNetCore"))
+    program = workloads.service(bench.lens)
     plain, ours = bench.interleave(
         lambda: float(bench.lens.run(program.command).stdout),
         lambda: float(bench.lens.run(EXEC + program.command).stdout),

@@ -1,9 +1,11 @@
 // Has the JIT compile as many methods as its argument says. It raises SIGTRAP before the first,
-// after the last, and then ten more times, each time with one more method compiled.
+// after the last, and then ten more times, each time with one more method compiled. A second
+// argument is a number of threads that stand idle meanwhile.
 using System;
 using System.Collections.Generic;
 using System.Reflection.Emit;
 using System.Runtime.InteropServices;
+using System.Threading;
 
 public static class Many
 {
@@ -31,6 +33,8 @@ public static class Many
 
     static void Main(string[] arguments)
     {
+        for (int count = arguments.Length > 1 ? int.Parse(arguments[1]) : 0; count > 0; count--)
+            new Thread(() => Thread.Sleep(Timeout.Infinite)) { IsBackground = true }.Start();
         CompileAndCall(Trap);
         for (int count = int.Parse(arguments[0]); count > 0; count--)
             CompileAndCall(0);

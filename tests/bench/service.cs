@@ -1,5 +1,6 @@
 // An ASP.NET Core service that calls itself on loopback. Once warm, it prints the CPU microseconds
-// of a request, as the median of many batches.
+// of a request, as the median of many batches. With "listen" it prints its address instead, and serves
+// until its input ends.
 using System;
 using System.Diagnostics;
 using System.Linq;
@@ -18,6 +19,12 @@ service.Urls.Add("http://127.0.0.1:0");
 await service.StartAsync();
 var client = new HttpClient(new SocketsHttpHandler { UseProxy = false });
 string address = service.Urls.First() + "/price/3";
+if (args is ["listen"])
+{
+    Console.WriteLine(address);
+    Console.In.ReadToEnd();
+    return;
+}
 
 async Task<double> Batch()
 {

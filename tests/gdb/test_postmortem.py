@@ -144,3 +144,17 @@ def test_attach_names_the_reason_when_it_cannot(lens):
         assert "no diagnostics socket" in lens.jitlens("attach", str(other.pid), status=2).stderr
     assert "no process" in lens.jitlens("report", "--pid", str(other.pid), status=2).stderr
     assert "not the id of a process" in lens.jitlens("attach", "1; quit", status=2).stderr
+
+
+def test_the_example_scripts_answer_from_a_core(lens):
+    program = lens.compile("outage")
+    core = cores.createdump_core(lens, [*program.command, "native"], "default", OPTIMIZED)
+    scripts = sorted((toolchain.PLUGIN.parent / "examples").glob("*.py"))
+    session = lens.batch([toolchain.JITLENS, "core", core], [f"source {path}" for path in scripts])
+    hidden, refusals, where = session.outputs
+    assert (
+        f"Ledger.Post, line {program.line('static int Post')}: inlined into Service.Handle"
+        in hidden
+    )
+    assert "Ledger.Post -> Ledger.Commit" in refusals
+    assert where.startswith(f"   3  Service.Idle, line {program.line('Thread.Sleep')}: threads [")

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from support import toolchain
-from support.programs import cached
+from support.lens import Lens
+from support.programs import Program, cached
 
 # Every method goes through the JIT, fully optimized: what `--mode optimized` sets.
 EVERYTHING_OPTIMIZED = {"DOTNET_TieredCompilation": "0", "DOTNET_ReadyToRun": "0"}
@@ -126,3 +127,13 @@ def mcs(runtime: toolchain.Runtime, output: Path, classes: int = 100) -> list[st
         f"-out:{output}",
         str(_generate("ledgers.cs", head, source, classes)),
     ]
+
+
+def service(lens: Lens) -> Program:
+    """The ASP.NET Core service of tests/bench."""
+    framework = toolchain.sdk_file("packs/Microsoft.AspNetCore.App.Ref/10.*/ref/*")
+    options = [f"-r:{path}" for path in sorted(framework.glob("*.dll"))]
+    program = lens.compile("../bench/service", options=options).copy_to(lens.folder)
+    config = program.path.with_suffix(".runtimeconfig.json")
+    config.write_text(config.read_text().replace("NETCore", "AspNetCore"))
+    return program

@@ -104,6 +104,8 @@ static void make_spans(struct maker *maker)
         span->offset = offset;
         offset += below(maker, 50);
         span->kind = index < 2 ? below(maker, 2) : below(maker, SPAN_FAULT + 1);
+        if (span->kind == SPAN_TAIL_JUMP && below(maker, 50))
+            span->kind = SPAN_CALL;
         span->starts_statement = below(maker, 2);
         span->is_approximate = !below(maker, 9);
         span->shown = index && below(maker, 2) ? spans[index - 1].shown
