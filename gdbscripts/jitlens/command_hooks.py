@@ -34,7 +34,7 @@ def outside_breakpoint_commands() -> contextlib.AbstractContextManager[None]:
     return contextlib.nullcontext() if other is None else session.selecting(other)
 
 
-def _put_in_place() -> None:
+def put_in_place() -> None:
     # Asking for one hook by name could fail, and a failed command makes GDB stop waiting for `run`.
     _, *parts = _DEFINITION.split(gdb.execute("show user", to_string=True))
     bodies = dict(zip(parts[::2], parts[1::2], strict=True))
@@ -49,7 +49,7 @@ def _on_resume(_event: object) -> None:
     global _has_resumed
     if not _has_resumed:
         _has_resumed = True
-        _put_in_place()
+        put_in_place()
 
 
 def _on_stop(_event: object) -> None:

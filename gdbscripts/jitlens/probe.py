@@ -7,6 +7,19 @@ from jitlens import cache, session
 from jitlens.errors import as_warning
 
 
+class _ProbeAddress(gdb.Function):  # type: ignore[misc]
+    """$_jit_probe(INFERIOR, ADDRESS): where one of jitlens's own breakpoints goes."""
+
+    def invoke(self, owner: gdb.Value, address: gdb.Value) -> gdb.Value | int:
+        if gdb.selected_inferior().num == int(owner):
+            return address
+        # GDB sets every breakpoint in every inferior. In the others, it goes where GDB has one.
+        try:
+            return gdb.parse_and_eval("_dl_debug_state")
+        except gdb.error:
+            return 0
+
+
 class Probe(gdb.Breakpoint):  # type: ignore[misc]
     """Calls `action` whenever the selected inferior passes `address`, until its process ends.
 
@@ -14,9 +27,9 @@ class Probe(gdb.Breakpoint):  # type: ignore[misc]
     """
 
     def __init__(self, address: int, action: Callable[[], bool | None]) -> None:
-        super().__init__(f"*{address:#x}", internal=True)
-        self.silent = True
         self._owner = gdb.selected_inferior()
+        super().__init__(f"*$_jit_probe({self._owner.num}, {address:#x})", internal=True)
+        self.silent = True
         self._action = action
         _probes[self] = self._owner
 
@@ -34,6 +47,7 @@ class Probe(gdb.Breakpoint):  # type: ignore[misc]
 
 
 _probes: dict[Probe, gdb.Inferior] = {}
+_silent_pc: int | None = None
 _ready_handlers: list[Callable[[], None]] = []
 
 
@@ -61,16 +75,26 @@ def _remove_probes(inferior: gdb.Inferior) -> None:
 
 
 def _on_stop(event: gdb.StopEvent) -> None:
-    """GDB would announce a probe by its number, so it is silent, and the frame is shown here."""
+    """GDB would announce a probe by its number, so it is silent, and the frame is shown here.
+
+    GDB stays silent for a step into an inlined call from there, as that executes nothing.
+    """
+    global _silent_pc
     hit = getattr(event, "breakpoints", ())
-    if hit and all(isinstance(point, Probe) for point in hit):
+    is_probe = bool(hit) and all(isinstance(point, Probe) for point in hit)
+    is_step = type(event) is gdb.StopEvent and _silent_pc is not None
+    if is_probe or (is_step and gdb.newest_frame().pc() == _silent_pc):
+        _silent_pc = gdb.newest_frame().pc()
         gdb.write(gdb.execute("frame", to_string=True).partition(" ")[2].lstrip(" "))
         gdb.execute("display")
+    else:
+        _silent_pc = None
 
 
 def when_ready(handler: Callable[[], None]) -> None:
     """Calls `handler` for each live process, once its runtime has started or GDB has attached."""
     if not _ready_handlers:
+        _ProbeAddress("_jit_probe")
         gdb.events.new_objfile.connect(_on_new_objfile)
         gdb.events.stop.connect(_on_stop)
         session.when_process_ends(_remove_probes)

@@ -188,6 +188,8 @@ static struct error *describe_dynamic_method(struct description *description, ui
 static bool is_runtime_glue(const struct method *method)
 {
     return strcmp(method->type, "System.Runtime.EH") == 0 ||
+           strcmp(method->type, "System.Runtime.StackFrameIterator") == 0 ||
+           strcmp(method->type, "System.Runtime.ExceptionServices.InternalCalls") == 0 ||
            strcmp(method->type, "Internal.Runtime.CompilerHelpers.ThrowHelpers") == 0 ||
            strcmp(method->display,
                   "System.Runtime.CompilerServices.RuntimeHelpers.DispatchTailCalls") == 0;

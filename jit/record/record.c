@@ -44,8 +44,9 @@ uint32_t record_entry_offset(const struct record *record)
             continue;
         first = first ? first : span;
         follows_helper |= span->readings[0].dispatch == DISPATCH_HELPER;
+        // In an inlined call, the method's own arguments would be out of a breakpoint's scope.
         if (span->starts_statement || !follows_helper)
-            return span->offset;
+            return span->shown.node == 0 ? span->offset : 0;
     }
     return first ? first->offset : 0;
 }

@@ -149,7 +149,8 @@ const struct span *record_span_at(const struct record *record, uint32_t offset);
 // As commands and their JSON spell it.
 const char *tier_name(enum tier tier);
 
-// The offset that each call passes once, after the prologue and any helper that it may call.
+// The offset that each call passes once: if it can be, after the prologue and any helper that
+// it may call.
 uint32_t record_entry_offset(const struct record *record);
 
 // The catch, finally or filter block that holds `offset`, or NULL.

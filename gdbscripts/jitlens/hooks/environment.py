@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import _jitlens
 import gdb
+from jitlens import command_hooks
 from jitlens.errors import Error, as_warning
 
 _LIBRARY = os.path.join(os.path.dirname(_jitlens.__file__), "libjitlens.so")
@@ -58,5 +59,19 @@ def set_mode(new_mode: str) -> None:
 
 
 @as_warning()
+def _prepare_inferior() -> None:
+    if gdb.selected_inferior().num not in _changes:
+        set_mode("default")
+
+
+def _on_new_inferior(_event: object) -> None:
+    """It cannot be selected yet, so its environment waits until it is started."""
+    gdb.events.new_inferior.disconnect(_on_new_inferior)
+    for command in ("run", "start", "starti"):
+        command_hooks.before(command, _prepare_inferior)
+    command_hooks.put_in_place()
+
+
 def install() -> None:
-    set_mode("default")
+    _prepare_inferior()
+    gdb.events.new_inferior.connect(_on_new_inferior)

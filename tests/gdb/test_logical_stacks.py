@@ -1,0 +1,131 @@
+"""The stacks of an optimized build, against those of a debug build, which loses no frame."""
+
+import re
+
+import pytest
+
+from support.lens import own_frames
+
+AMBIGUOUS_WITH_TAIL_CALLS = {"TwoTailPaths", "TailCycle", "RecursionAsLoop"}
+MAY_BE_AMBIGUOUS = {*AMBIGUOUS_WITH_TAIL_CALLS, "TailBehindDelegate", "AsyncIteratorLambda"}
+SCENE_COUNT = 15
+
+
+def visit_scenes(lens, program, mode, *commands):
+    """For each scene, its frames and then the output of `commands`."""
+    at_stop = ["jit bt -json", *commands]
+    script = ["run", *at_stop, *(["continue", *at_stop] * (SCENE_COUNT - 1))]
+    transcript = lens.debug(program, *script, mode=mode)
+    scenes = {}
+    for start in range(1, len(script), len(at_stop) + 1):
+        frames = transcript.frames(start)
+        outputs = transcript.outputs[start + 1 : start + len(at_stop)]
+        scenes[own_frames(frames)[-2]["name"]] = (frames, *outputs)
+    assert len(scenes) == SCENE_COUNT
+    return scenes
+
+
+def places(frames):
+    return [(frame["display"], frame["line"]) for frame in own_frames(frames)]
+
+
+def readings(frames):
+    """Every stack that the frames allow."""
+    stacks = [[]]
+    for frame in frames:
+        lines = frame.get("lines") or [frame["line"]]
+        options = [
+            places([*chain, frame | {"line": line}])
+            for chain in frame.get("candidates", [[]])
+            for line in lines
+        ]
+        stacks = [stack + option for stack in stacks for option in options]
+    return stacks
+
+
+def is_exact(frames):
+    return all(frame["certainty"] == "exact" for frame in own_frames(frames))
+
+
+@pytest.mark.on("coreclr", "mono6.8")
+def test_every_lost_frame_comes_back_or_is_a_candidate(lens):
+    truth = visit_scenes(lens, lens.compile("lost_frames", optimize=False), "default")
+    program = lens.compile("lost_frames")
+    for mode in ("optimized", "default"):
+        for scene, (frames,) in visit_scenes(lens, program, mode).items():
+            true_stack = places(truth[scene][0])
+            assert true_stack in readings(frames), (mode, scene)
+            assert is_exact(frames) or scene in MAY_BE_AMBIGUOUS, (mode, scene)
+
+
+def test_frames_are_marked_and_show_in_gdbs_own_backtrace(lens):
+    program = lens.compile("lost_frames")
+    scenes = visit_scenes(lens, program, "optimized", "jit bt", "bt")
+
+    frames, text, backtrace = scenes["TailChain"]
+    assert [(frame["display"], frame["kind"]) for frame in own_frames(frames)] == [
+        ("Trap.Here", "physical"),
+        ("Tails.Last", "physical"),
+        ("Tails.Second", "tail"),
+        ("Tails.Inlined", "inlined"),
+        ("Tails.First", "tail"),
+        ("Scene.TailChain", "physical"),
+        ("Scene.Main", "physical"),
+    ]
+    line = program.line("return Last(value - 3)")
+    assert re.search(rf"^ +Tails.Second +at \S+:{line}  \[tail call\]$", text, re.MULTILINE)
+    printed = re.findall(
+        r"^#\d+ +(?:0x\w+ in )?((?:Tails|Scene|Trap)\S+).* at .*:(\d+)$", backtrace, re.M
+    )
+    assert [(name, int(line)) for name, line in printed] == places(frames)
+
+    for scene in AMBIGUOUS_WITH_TAIL_CALLS:
+        assert not is_exact(scenes[scene][0]), scene
+    frames, text, backtrace = scenes["TwoTailPaths"]
+    fork = own_frames(frames)[2]
+    assert fork["display"] == "Tails.Fork" and fork["line"] is None
+    assert sorted(chain[0]["name"] for chain in fork["candidates"]) == ["Left", "Right"]
+    assert "- Tails.Left" in text and "- Tails.Right" in text
+    assert "Tails.Fork" in backtrace and "Tails.Left" not in backtrace
+
+
+LIBRARY = """
+using System.Diagnostics;
+using System.Runtime.CompilerServices;
+public static class Journal
+{
+    public static int Note(int value) => Origin() + value; // notes
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static int Origin() => new StackTrace().FrameCount + 1; // looks
+}
+"""
+APPLICATION = "class App { static int Main(string[] words) => Journal.Note(words.Length) & 0; }"
+
+
+def test_a_method_inlined_from_another_assembly_shows_at_a_stack_trace_call(lens):
+    library = lens.compile("journal", sources={"journal.cs": LIBRARY}, library=True)
+    program = lens.compile("app", sources={"app.cs": APPLICATION}, references=[library])
+    transcript = lens.debug(
+        program, "break StackTrace..ctor()", "run", "jit bt -json", mode="optimized"
+    )
+    frames = own_frames(transcript.frames())
+    assert [(f["display"], f["module"], f["line"], f["kind"], f["certainty"]) for f in frames] == [
+        ("Journal.Origin", "journal", library.line("// looks"), "physical", "exact"),
+        ("Journal.Note", "journal", library.line("// notes"), "inlined", "exact"),
+        ("App.Main", "app", 1, "physical", "exact"),
+    ]
+
+
+def test_a_stack_of_ten_thousand_frames_is_whole_and_folds(lens):
+    transcript = lens.debug(
+        lens.compile("faults"),
+        *("run", "jit bt -json", "jit bt", "jit bt 5", "bt -1"),
+        mode="optimized",
+        arguments=["deep", "5000"],
+    )
+    names = [frame["name"] for frame in own_frames(transcript.frames())]
+    assert names == ["Descend", "Rest"] * 5000 + ["Descend", "Main"]
+    assert re.search(r"frames above repeat 4,99\d more times", transcript["jit bt"])
+    assert len(transcript["jit bt"].splitlines()) < 40
+    assert len(transcript["jit bt 5"].splitlines()) == 5
+    assert re.match(r"#100\d\d ", transcript["bt -1"])
