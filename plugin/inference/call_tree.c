@@ -154,10 +154,8 @@ static void add_node(struct builder *builder, const struct known_method *known,
                                      node == 0 ? offset : site->root_offset};
             add_call(builder, call, &instruction, constraint, depth);
         } else if (instruction.opcode == IL_LDFTN || instruction.opcode == IL_LDVIRTFTN) {
-            const struct known_method *target =
-                resolver_method(builder->resolver, known->home, instruction.token);
-            if (target)
-                ARRAY_PUSH(arena, &tree->pointed_to)->method = &target->method;
+            pointers_add_at(builder->resolver, known->home, known->body.code, offset,
+                            &tree->pointed_to);
         }
         if (instruction.opcode == IL_CONSTRAINED)
             constraint = instruction.token;

@@ -1,8 +1,8 @@
 // Every copy of a method that a JIT may have inlined into a root, and the calls in all of them.
 #pragma once
 
-#include "jit/record/record.h"
 #include "plugin/inference/image_facts.h"
+#include "plugin/inference/pointers.h"
 
 struct call_site {
     struct place place;
@@ -17,7 +17,7 @@ struct call_site {
 struct call_tree {
     ARRAY(struct inline_node) nodes;
     ARRAY(struct call_site) sites;
-    ARRAY(struct taken_address) pointed_to;
+    taken_addresses pointed_to;
     ARRAY(uint32_t) root_offsets; // of each node
     bool is_cut_short;            // at a limit, or at IL that could not be read
 };

@@ -142,6 +142,14 @@ static bool read_compiled(struct inference *inference, const struct record *reco
     return true;
 }
 
+static bool makes_tail_call(struct machine_calls calls)
+{
+    for (uint32_t index = 0; index < calls.count; index++)
+        if (calls.items[index].is_tail_jump)
+            return true;
+    return false;
+}
+
 static const struct record *infer(struct inference *inference, const struct record *given)
 {
     struct resolver *resolver = &inference->resolver;
@@ -172,9 +180,8 @@ static const struct record *infer(struct inference *inference, const struct reco
     instance->display = arena_copy_string(arena, root->display);
     instance->parameters = arena_copy_string(arena, root->parameters);
     tree.nodes.items[0].method = instance;
-    // Precompiled code that never came under inference may have made a delegate of a lambda.
-    if (strstr(root->name, ">b__"))
-        ARRAY_PUSH(arena, &tree.pointed_to)->method = instance;
+    if (makes_tail_call(matching.calls))
+        pointers_add_to(resolver, matching.root, &tree.pointed_to);
 
     struct code_region *regions =
         arena_copy(arena, given->regions, given->region_count * sizeof(*regions));

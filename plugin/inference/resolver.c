@@ -34,6 +34,7 @@ void resolver_init(struct resolver *resolver, struct arena *arena, const struct 
         known->module = module;
         known->methods.arena = arena;
         known->types.arena = arena;
+        known->pointer_sites.arena = arena;
     }
 }
 

@@ -13,6 +13,8 @@ struct known_assembly {
     struct map methods; // by token
     struct map types;   // by a hash of the name
     struct inlining_table *inlining;
+    struct map pointer_sites; // by a hash of the name of the method that they point to
+    bool has_pointer_sites;
 };
 
 struct known_method {
