@@ -36,6 +36,7 @@ def add_sample(
     samples: Samples,
     location: str,
     visible_depth: int,
+    exception_types: str | None,
     frames: list[tuple[int, bool, int, int, int]],
     /,
 ) -> None: ...

@@ -31,14 +31,12 @@ BINDING(create_samples)
 BINDING(add_sample)
 {
     struct samples *samples;
-    const char *location;
-    unsigned visible_depth;
+    struct sample stop = {0};
     PyObject *frames;
-    TRY(call_parse_with_target(call, "O&sIO!", convert_samples, &samples, &location, &visible_depth,
-                               &PyList_Type, &frames));
-    struct frame_chain stack;
-    TRY(call_logical_stack(call, frames, &stack));
-    return samples_add(samples, location, visible_depth, stack);
+    TRY(call_parse_with_target(call, "O&sIzO!", convert_samples, &samples, &stop.location,
+                               &stop.visible_depth, &stop.exception_types, &PyList_Type, &frames));
+    TRY(call_logical_stack(call, frames, &stop.stack));
+    return samples_add(samples, &stop);
 }
 
 BINDING(compare_samples)

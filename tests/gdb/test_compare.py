@@ -74,7 +74,7 @@ def test_it_stops_at_each_way_of_looking_at_the_stack(lens):
     assert lost(result) == {
         ("new StackTrace", "Trace", "inlined"),
         ("Assembly.GetCallingAssembly", "AskerProxy", "inlined"),
-        ("throw", "get_Quantity", "inlined"),
+        ("throw System.IndexOutOfRangeException", "get_Quantity", "inlined"),
     }
     assert "MethodBase.GetCurrentMethod" in {stop["location"] for stop in result["stops"]}
     assert result["output_differs"] is False
@@ -88,8 +88,8 @@ def test_threads_and_timing_make_no_difference(lens):
 
 def test_framework_frames_count_only_when_asked_for(lens):
     program, at = lens.compile("compared"), ["--at", "System.Threading.Thread.Sleep(int)"]
-    assert not lost(compare(lens, program, "threads", options=at, status=0))
-    result = compare(lens, program, "threads", options=[*at, "--framework"])
+    assert not lost(compare(lens, program, "sleep", options=at, status=0))
+    result = compare(lens, program, "sleep", options=[*at, "--framework"])
     assert all(frame["framework"] for stop in result["stops"] for frame in stop["lost"])
     assert lost(result) and not result["cure"]
 

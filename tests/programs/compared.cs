@@ -8,7 +8,7 @@ using System.Threading.Tasks;
 
 class Order
 {
-    public int[] quantities = null;
+    public int[] quantities = new int[0];
     public int Quantity => quantities[0];
 }
 
@@ -66,8 +66,11 @@ static class Compared
     {
         switch (arguments[0])
         {
-        case "threads":
-            Parallel.For(0, 12, new ParallelOptions { MaxDegreeOfParallelism = 4 }, Work);
+        case "threads": // The lambda leaves by a tail call, but beyond where the exception is caught.
+            Parallel.For(0, 12, new ParallelOptions { MaxDegreeOfParallelism = 4 }, item => Work(item));
+            break;
+        case "sleep":
+            Thread.Sleep(1);
             break;
         case "input":
             string input = Console.ReadLine();
@@ -84,7 +87,7 @@ static class Compared
         case "looks":
             calls = Trace() + NameProxy() + AskerProxy();
             try { calls = empty.Quantity; }
-            catch (NullReferenceException) { }
+            catch (IndexOutOfRangeException) { }
             break;
         case "warm":
             bool hasTiers = Environment.GetEnvironmentVariable("JITLENS_MODE") == "default";

@@ -100,7 +100,8 @@ def _cure(result: Any) -> Iterator[str]:
     yield "Cure: add [MethodImpl(MethodImplOptions.NoInlining)], which also stops tail calls, to"
     for method in result["cure"][:_SHOWN_ROWS]:
         why = "" if method["lost"] else " (it would then leave by a tail call)"
-        yield f"    {_place(method)}{why}"
+        overload = method | {"display": method["display"] + method["parameters"]}
+        yield f"    {_place(overload)}{why}"
     yield from _rest(len(result["cure"]) - _SHOWN_ROWS, "method")
     if loggers := dict.fromkeys(filter(None, map(_logger_of, result["stops"]))):
         yield (

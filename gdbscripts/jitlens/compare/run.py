@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import _jitlens
 import gdb
-from jitlens import session, stack, text
+from jitlens import exceptions, session, stack, text
 from jitlens.compare import sites, streams
 from jitlens.errors import Error
 from jitlens.hooks import environment
@@ -22,7 +22,7 @@ DEFAULT_MAX_STOPS = 1000
 DEFAULT_TIMEOUT = 600
 
 _TICKS_A_SECOND = 4
-_TICKS_BETWEEN_PROGRESS = 5 * _TICKS_A_SECOND
+_TICKS_BETWEEN_PROGRESS = 10 * _TICKS_A_SECOND
 
 
 @dataclass(frozen=True)
@@ -141,15 +141,23 @@ class Run:
                 point.enabled = True
         hit = getattr(self._event, "breakpoints", ())
         for site in dict.fromkeys(points[point] for point in hit if point in points):
-            frames = stack.describe(list(stack.physical_frames()))
-            _jitlens.add_sample(
-                session.target(), self.samples, site.location, site.visible_depth, frames
-            )
+            self._sample(site)
             self.stops[site.location] += 1
             if self.stops[site.location] >= self.plan.max_stops:
                 self._is_resting = True
                 for point in points:
                     point.enabled &= points[point] != site
+
+    def _sample(self, site: sites.Site) -> None:
+        location, types = site.location, None
+        if exceptions.is_at_throw() and (exception := exceptions.current()):
+            location += f" {exception['type']}"
+            names = (exception["type"], *exception["base_types"], "System.Object")
+            types = "".join(f"\n{name}\n" for name in names)
+        frames = stack.describe(list(stack.physical_frames()))
+        _jitlens.add_sample(
+            session.target(), self.samples, location, site.visible_depth, types, frames
+        )
 
 
 def _kill_group(pid: int) -> None:

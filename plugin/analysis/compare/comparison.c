@@ -1,7 +1,6 @@
 #include "plugin/analysis/compare/comparison.h"
 
-#include "jit/base/file.h"
-#include "jit/metadata/assembly.h"
+#include "plugin/analysis/compare/frame_il.h"
 #include "plugin/analysis/compare/pairing.h"
 
 struct comparison {
@@ -24,33 +23,18 @@ struct stop {
     const struct sample *sample; // either of the pair's
     struct fates fates;
     enum loss worst;
+    uint32_t visible_depth;
 };
 
 static enum loss loss_at(const struct comparison *comparison, const struct stop *stop,
                          uint32_t depth)
 {
     const struct fate *fate = &stop->fates.items[depth];
-    if (!fate->is_lost || depth >= stop->sample->visible_depth)
+    if (!fate->is_lost || depth >= stop->visible_depth)
         return LOSS_NONE;
     if (frame_is_own(fate->frame))
         return LOSS_OF_OWN_FRAME;
     return comparison->counts_framework ? LOSS_IN_FRAMEWORK : LOSS_NONE;
-}
-
-static bool returns_after_call(struct bytes image, const struct logical_frame *frame)
-{
-    struct assembly assembly;
-    struct il_body body;
-    struct il_instruction instruction;
-    struct error *error = assembly_open(&assembly, image, PE_FLAT);
-    if (!error)
-        error = assembly_method_body(&assembly, frame->method->token, &body);
-    error_destroy(error);
-    if (error || !il_decode(body.code, frame->il_offset, &instruction) ||
-        instruction.flow != IL_FLOW_CALL || instruction.opcode == IL_NEWOBJ)
-        return false;
-    return il_decode(body.code, instruction.offset + instruction.size, &instruction) &&
-           instruction.opcode == IL_RET;
 }
 
 // A method that ends by calling an inlined one keeps its frame today. Once the callee is no longer
@@ -59,14 +43,12 @@ static bool would_leave_by_tail_call(const struct comparison *comparison, const 
                                      uint32_t depth)
 {
     const struct fate *fate = &stop->fates.items[depth];
-    if (depth == 0 || depth + 1 == stop->fates.count || depth >= stop->sample->visible_depth ||
+    if (depth == 0 || depth + 1 == stop->fates.count || depth >= stop->visible_depth ||
         loss_at(comparison, stop, depth - 1) != LOSS_OF_OWN_FRAME ||
         fate[-1].frame->kind != FRAME_INLINED || !frame_is_own(fate->frame) ||
         fate->frame->method->flags & METHOD_NO_INLINING)
         return false;
-    __attribute__((cleanup(file_unmap))) struct bytes image = {0};
-    error_destroy(file_map(fate->frame->method->module->path, &image));
-    return returns_after_call(image, fate->frame);
+    return frame_returns_after_call(fate->frame);
 }
 
 // NoInlining is the one cure for both losses: the runtime lets no such method make a tail call.
@@ -128,10 +110,20 @@ static void write_stop(struct comparison *comparison, const struct stop *stop)
     json_end_object(json);
 }
 
+// An exception's trace ends at the method that catches it.
+static uint32_t count_visible(const struct sample *sample, struct fates fates)
+{
+    for (uint32_t depth = 0; sample->exception_types && depth < fates.count; depth++)
+        if (frame_catches(fates.items[depth].frame, sample->exception_types))
+            return depth + 1;
+    return sample->visible_depth;
+}
+
 static struct stop judge(struct comparison *comparison, const struct pair *pair)
 {
     struct stop stop = {pair, pair->optimized ? pair->optimized : pair->unoptimized,
                         pair_fates(&comparison->arena, pair), LOSS_NONE};
+    stop.visible_depth = count_visible(stop.sample, stop.fates);
     for (uint32_t depth = 0; depth < stop.fates.count; depth++)
         if (loss_at(comparison, &stop, depth) < stop.worst)
             stop.worst = loss_at(comparison, &stop, depth);

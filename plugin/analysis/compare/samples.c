@@ -145,6 +145,8 @@ static struct sample keep_sample(struct samples *samples, const struct sample *g
         .stack = keep_chain(samples, given->stack),
         .reasons = ARENA_NEW(arena, const char *, given->stack.count),
     };
+    if (given->exception_types)
+        sample.exception_types = arena_copy_string(arena, given->exception_types);
     for (uint32_t depth = 0, kept = 0; depth < given->stack.count; depth++)
         if (has_il(&given->stack.frames[depth]))
             sample.reasons[kept++] = find_reason(arena, given->stack, depth);
@@ -169,10 +171,9 @@ static struct error *add(void *context)
     return NULL;
 }
 
-struct error *samples_add(struct samples *samples, const char *location, uint32_t visible_depth,
-                          struct frame_chain stack)
+struct error *samples_add(struct samples *samples, const struct sample *stop)
 {
     samples->by_content.arena = samples->methods.arena = &samples->arena;
-    struct addition addition = {samples, {location, visible_depth, stack}};
+    struct addition addition = {samples, *stop};
     return arena_guard(&samples->arena, add, &addition);
 }

@@ -8,7 +8,8 @@
 // `id` here names its definition, and is the same in every run. A `record` has only its tier.
 struct sample {
     const char *location;
-    uint32_t visible_depth; // how many frames the program can see from here
+    uint32_t visible_depth;      // how many frames the program can see from here
+    const char *exception_types; // at a throw, as `frame_catches` takes them; else NULL
     struct frame_chain stack;
     const char **reasons; // of each frame that the JIT removed, in its words; else NULL
     uint64_t count;
@@ -25,8 +26,8 @@ struct samples {
 
 void samples_deinit(struct samples *samples);
 
-struct error *samples_add(struct samples *samples, const char *location, uint32_t visible_depth,
-                          struct frame_chain stack);
+// Reads all of `stop` but its `reasons` and `count`.
+struct error *samples_add(struct samples *samples, const struct sample *stop);
 
 bool frame_is_own(const struct logical_frame *frame);
 
