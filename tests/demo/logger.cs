@@ -35,7 +35,7 @@ static class Shop
 #if __MonoCS__ // Mono inlines a method that makes a call only when asked to.
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
 #endif
-    public static void Audit() => Log.Write();
+    public static void Audit() { Log.Write(); }
 }
 
 static class Program

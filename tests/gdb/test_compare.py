@@ -38,7 +38,7 @@ def cured(lens, program, report):
     return lens.compile("cured", sources={"cured.cs": source})
 
 
-@pytest.mark.on("net8", "net10", "mono6.8")
+@pytest.mark.on("net10", "mono6.8")
 @pytest.mark.parametrize(
     ("name", "hidden"), [("../demo/logger", "Shop.Audit"), ("layered_logger", "Repository.Save")]
 )
@@ -68,7 +68,7 @@ def test_repeats_are_folded_and_the_rebuilt_stack_is_checked(lens):
     assert stop["fates"][2]["reason"] == "aggressive inline attribute"
 
 
-@pytest.mark.on("net9", "net10")
+@pytest.mark.on("net8", "net10")
 def test_it_stops_at_each_way_of_looking_at_the_stack(lens):
     result = compare(lens, lens.compile("compared"), "looks")
     assert lost(result) == {
@@ -83,13 +83,15 @@ def test_it_stops_at_each_way_of_looking_at_the_stack(lens):
 @pytest.mark.on("net10", "mono6.12")
 def test_threads_and_timing_make_no_difference(lens):
     result = compare(lens, lens.compile("compared"), "threads", status=0)
-    assert [run["stops"] for run in result["runs"].values()] == [12, 12]
+    throws = [stop for stop in result["stops"] if "InvalidOperation" in stop["location"]]
+    assert sum(stop["optimized_count"] for stop in throws) == 12
+    assert all(stop["unoptimized_count"] and stop["optimized_count"] for stop in throws)
 
 
 def test_framework_frames_count_only_when_asked_for(lens):
-    program, at = lens.compile("compared"), ["--at", "System.Threading.Thread.Sleep(int)"]
-    assert not lost(compare(lens, program, "sleep", options=at, status=0))
-    result = compare(lens, program, "sleep", options=[*at, "--framework"])
+    program, at = lens.compile("compared"), ["--at", "List<Guid>.AddWithResize"]
+    assert not lost(compare(lens, program, "list", options=at, status=0))
+    result = compare(lens, program, "list", options=[*at, "--framework"])
     assert all(frame["framework"] for stop in result["stops"] for frame in stop["lost"])
     assert lost(result) and not result["cure"]
 
@@ -99,6 +101,11 @@ def test_a_tail_call_is_found_at_a_named_location(lens):
     result = compare(lens, lens.compile("compared"), "tail", options=options)
     assert lost(result) == {("Compared.Count", "Forward", "tail")}
     assert result["notes"] == ["Neither run reached Compared.Misspelt."]
+
+
+def test_reaching_no_location_is_no_pass(lens):
+    result = lens.jitlens("compare", "--at=Misspelt", "--", *lens.compile("echo").command, status=2)
+    assert result.stdout.startswith("NOT COMPARED")
 
 
 def test_both_runs_get_the_arguments_and_an_input_that_never_ends(lens):

@@ -69,8 +69,8 @@ static class Compared
         case "threads": // The lambda leaves by a tail call, but beyond where the exception is caught.
             Parallel.For(0, 12, new ParallelOptions { MaxDegreeOfParallelism = 4 }, item => Work(item));
             break;
-        case "sleep":
-            Thread.Sleep(1);
+        case "list":
+            new System.Collections.Generic.List<Guid>().Add(Guid.Empty);
             break;
         case "input":
             string input = Console.ReadLine();

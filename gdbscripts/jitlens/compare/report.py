@@ -51,10 +51,12 @@ def _verdict(result: Any) -> str:
         return f"DIFFERENT: {'; '.join(findings)}."
     if not result["finished"]:
         return "UNFINISHED: no difference so far."
+    if not result["conclusive"]:
+        return "NOT COMPARED: the program reached none of the locations."
     stops = sum(run["stops"] for run in result["runs"].values())
-    frames = (
-        f"no frame of yours is lost in {counted(stops, 'stop')}" if stops else "it never stopped"
-    )
+    frames = f"no frame of yours is lost in {counted(stops, 'stop')}"
+    if not stops:
+        frames = "the program never read its stack or threw"
     order = " but for the order of its lines" if result["output"] else ""
     return f"SAME: {frames}, and the output is the same{order}."
 

@@ -52,6 +52,7 @@ def _result(plan: Plan, unoptimized: Run, optimized: Run) -> Any:
         "mode": plan.mode,
         "differs": bool(output_differs or status_differs or any(stop["lost"] for stop in stops)),
         "finished": finished,
+        "conclusive": finished and (bool(stops) or plan.sites == sites.DEFAULT),
         "output_differs": output_differs,
         "status_differs": status_differs,
         "runs": {

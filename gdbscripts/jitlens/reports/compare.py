@@ -34,4 +34,4 @@ def main(request: batch.Request) -> int:
         request.write_lines(report.lines(found))
     if found["differs"]:
         return batch.DIFFERENCE
-    return batch.FINE if found["finished"] else batch.TROUBLE
+    return batch.FINE if found["conclusive"] else batch.TROUBLE
