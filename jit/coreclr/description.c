@@ -215,10 +215,8 @@ static struct error *describe_imported_method(struct description *description, u
         TRY(il_body_parse((struct bytes){header, size}, &body));
     method->il_size = (uint32_t)body.code.size;
     struct name_scope scope = {&source, imported.type, token, instantiation};
-    TRY(names_describe_method(&scope, imported.name, imported.signature, &description->arena,
-                              method));
-    method->flags |= is_runtime_glue(method) ? METHOD_STUB : 0;
-    return NULL;
+    return names_describe_method(&scope, imported.name, imported.signature, &description->arena,
+                                 method);
 }
 
 static struct error *describe(struct description *description, uintptr_t handle)
@@ -243,8 +241,10 @@ static struct error *describe(struct description *description, uintptr_t handle)
     description->method.module = &module->module;
     if (!metadata_has(&module->assembly.metadata, method.token))
         return describe_imported_method(description, method.token, instantiation);
-    return assembly_describe_method(&module->assembly, method.token, instantiation,
-                                    &description->arena, &description->method);
+    TRY(assembly_describe_method(&module->assembly, method.token, instantiation,
+                                 &description->arena, &description->method));
+    description->method.flags |= is_runtime_glue(&description->method) ? METHOD_STUB : 0;
+    return NULL;
 }
 
 struct error *description_init(struct description *description, uintptr_t handle)
