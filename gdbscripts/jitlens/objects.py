@@ -52,11 +52,7 @@ def is_class(type_: gdb.Type) -> bool:
 def referent(value: gdb.Value) -> int | None:
     """Where a reference to an object or an array points. None for any other value."""
     type_ = value.type
-    if (
-        type_.code == gdb.TYPE_CODE_TYPEDEF
-        and type_.target().code == gdb.TYPE_CODE_RVALUE_REF
-        and type_.name.endswith("]")
-    ):
+    if type_.code == gdb.TYPE_CODE_RVALUE_REF and (type_.target().name or "").endswith("]"):
         return int(value.address)
     if type_.code == gdb.TYPE_CODE_PTR and is_class(type_.target()):
         return int(value)

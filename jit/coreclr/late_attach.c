@@ -8,9 +8,11 @@
 
 #include "jit/agent/agent.h"
 #include "jit/base/map.h"
+#include "jit/coreclr/definitions.h"
 #include "jit/coreclr/existing_code.h"
 #include "jit/coreclr/precompiled.h"
 #include "jit/coreclr/runtime.h"
+#include "jit/coreclr/types.h"
 #include "jit/diagnostics/rundown.h"
 
 #define KEYWORD_COMPILATION_DIAGNOSTIC UINT64_C(0x2000000000)
@@ -84,9 +86,14 @@ static void publish(const struct rundown_method *event)
     if (!event->handle || event->flags & RUNDOWN_IS_HELPER || map_find(&freed, event->handle) ||
         map_find(&freed, event->module))
         return;
-    if (lost_track && event->flags & (RUNDOWN_IS_DYNAMIC | RUNDOWN_IS_GENERIC))
+    if (lost_track && event->flags & (RUNDOWN_IS_DYNAMIC | RUNDOWN_IS_GENERIC)) {
         agent_count_loss(error_create("an assembly was unloaded during the attach"));
-    else if (event->flags & RUNDOWN_IS_JITTED)
+        return;
+    }
+    // The runtime cannot list the types that it has loaded. Those with code are the best part.
+    if (!(event->flags & RUNDOWN_IS_DYNAMIC))
+        coreclr_log_type(class_of_method(event->handle));
+    if (event->flags & RUNDOWN_IS_JITTED)
         coreclr_publish_existing_code(
             event->handle, event->start, event->size,
             tiers[event->flags >> RUNDOWN_TIER_SHIFT & RUNDOWN_TIER_MASK]);

@@ -142,8 +142,8 @@ static uint32_t write_array(struct type_writer *writer, const struct value_type 
     }
     writer_u8(out, 0);
 
-    return type_writer_alias(writer, type->name,
-                             type_writer_begin_derived(writer, ARRAY_REFERENCE, array));
+    return type_writer_begin_derived(writer, ARRAY_REFERENCE,
+                                     type_writer_alias(writer, type->name, array));
 }
 
 static uint32_t write_declaration(struct type_writer *writer, const struct value_type *type)

@@ -6,8 +6,10 @@ BINDING(next_type_object)
 {
     struct session_values *values;
     struct type_object object;
-    TRY(call_parse_with_target(call, ""));
+    int wants_plain_references;
+    TRY(call_parse_with_target(call, "p", &wants_plain_references));
     TRY(call_values(call, &values));
+    values->symbols.wants_plain_references = wants_plain_references;
     TRY(type_symbols_next(&values->symbols, &values->table, &object));
     call->object = Py_BuildValue("Ny#", PyBool_FromLong(object.replaces_others),
                                  object.elf.size ? (const char *)object.elf.data : "",

@@ -10,7 +10,7 @@ struct field {
 };
 
 struct field_list {
-    const struct field *items; // those of base classes first; each class's as it declares them
+    struct field *items; // those of base classes first; each class's as it declares them
     uint32_t count;
     bool is_complete; // false if some metadata or base class is missing
 };

@@ -43,7 +43,7 @@ void type_symbols_deinit(struct type_symbols *symbols)
     map_deinit(&symbols->outcomes);
     arena_deinit(&symbols->arena);
     memory_free(symbols->object);
-    *symbols = (struct type_symbols){0};
+    *symbols = (struct type_symbols){symbols->wants_plain_references};
 }
 
 static uint64_t hash_text(const char *text, uint64_t seed)
@@ -134,6 +134,11 @@ static bool describe(struct pass *pass, const struct type_entry *entry, const st
         return definition->enumeration.underlying_type->value.size == entry->size && entry->size;
     }
     definition->fields = fields_of(pass->table, arena, entry, type);
+    for (uint32_t index = 0; index < definition->fields.count; index++) {
+        struct field *field = &definition->fields.items[index];
+        if (pass->symbols->wants_plain_references && field->type->value.kind == VALUE_ARRAY)
+            field->type = type_of_element(arena, ELEMENT_OBJECT);
+    }
     return definition->fields.is_complete && fields_fit(pass, definition);
 }
 

@@ -5,6 +5,7 @@
 
 // A zeroed one is ready.
 struct type_symbols {
+    bool wants_plain_references; // fields of array types are to be pointers, as to any object
     uint64_t epoch;
     uint32_t entries_seen;
     struct map definitions; // by the hash of a name

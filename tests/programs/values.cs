@@ -173,6 +173,7 @@ namespace Zoo
             Truth.Reads("-elements 8 -- lengthy", "\"" + lengthy.Substring(0, 8) + "\"...");
             Truth.Is("numbers", numbers); Truth.Is("numbers[1]", numbers[1]);
             Truth.Reads("nothing", "int[] of length 0"); Truth.Is("absent", absent);
+            Truth.Is("&absent == 0", 1); Truth.Is("&numbers == 0", 0); Truth.Is("*numbers@2", numbers.Take(2).ToArray());
             Truth.Reads("-elements 2 -- many", $"{{{many[0]}, {many[1]}...}}");
             Truth.Is("many[99999]", many[99999]); Truth.Is("$jit_length(many)", many.Length);
             Truth.Is("words", words); Truth.Is("words[2]", words[2]);

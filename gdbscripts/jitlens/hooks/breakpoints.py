@@ -148,9 +148,17 @@ def _on_ready() -> None:
     _update()
 
 
+def _has_expressions() -> bool:
+    """A condition or a dprintf may need types before any stop. GDB 13 gives Python no condition of
+    a pending breakpoint, so this asks for the listing."""
+    return bool(re.search(r"\b(if|printf)\b", gdb.execute("info breakpoints", to_string=True)))
+
+
 @as_warning()
 def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
     if _locations and symbols.address_in_memory(event.new_objfile) and session.has_store():
+        if _has_expressions():
+            symbols.load_new_types()
         _disable_false_locations()
 
 

@@ -77,8 +77,10 @@ def _for_instance(value: gdb.Value) -> _Scalar | None:
     if value.address is None:
         return None
     found = objects.inspect(int(value.address))
-    if found is None:
-        return _Scalar(f"<no managed object at {int(value.address):#x}>")
+    # `list[1]` is what follows the list in memory, and that is most often its own array.
+    is_other = found and found["type"]["kind"] != "class" and value.type.strip_typedefs().fields()
+    if found is None or is_other:
+        return _Scalar(f"<no {objects.tag_of(value.type)} at {int(value.address):#x}>")
     if printer := _for_contents(found):
         return printer
     real = objects.contents(found)

@@ -1,6 +1,7 @@
 """Gives GDB, whenever the program stops, the methods and the types that it has not heard of."""
 
 import contextlib
+import functools
 import re
 from collections.abc import Callable, Iterator
 
@@ -45,8 +46,16 @@ def load(identity: int, contents: bytes) -> None:
     _loaded_files()[identity] = object_files.load(contents)
 
 
-def _load_new_types() -> None:
-    replaces_others, contents = _jitlens.next_type_object(session.target())
+@functools.cache
+def _serves_an_editor() -> bool:
+    with open("/proc/self/cmdline", "rb") as file:
+        options = file.read().partition(b"\0--args\0")[0]
+    return bool(re.search(rb"\0--?i(nterpreter)?[=\0]mi", options))
+
+
+def load_new_types() -> None:
+    # GDB/MI fails to list any field of an object if one is a null reference to an array type.
+    replaces_others, contents = _jitlens.next_type_object(session.target(), _serves_an_editor())
     paths = _type_files.setdefault(gdb.selected_inferior().num, [])
     while replaces_others and paths:
         object_files.unload(paths.pop())
@@ -73,7 +82,7 @@ def synchronize() -> None:
         return
     with command_hooks.outside_breakpoint_commands():
         _drop_stale_objects()
-        _load_new_types()
+        load_new_types()
         while missing := _jitlens.next_missing_object(session.target()):
             load(*missing)
         for handler in _handlers:
