@@ -26,6 +26,7 @@ enum {
     STACK_SIZE = 256 << 10,
     NATIVE_STEP_LIMIT = 40, // then the rest of a call into the runtime runs at full speed
     LONGEST_INSTRUCTION = 15,
+    RESUME_FLAG = 1 << 16,
     DEBUG_CONTROL = 7,
     FIRST_TWO_BREAKPOINTS = 0x5,
 };
@@ -243,6 +244,10 @@ static void drop_returned_calls(void)
 static bool run_to(struct machine_frame place, int signal)
 {
     if (place.registers[DWARF_RIP]) {
+        // The last breakpoint left a flag that would make the processor pass over this one.
+        size_t flags = offsetof(struct user, regs.eflags);
+        ptrace(PTRACE_POKEUSER, process, flags,
+               ptrace(PTRACE_PEEKUSER, process, flags, NULL) & ~RESUME_FLAG);
         set_debug_register(0, place.registers[DWARF_RIP]);
         set_debug_register(1, newest_osr_entry());
         set_debug_register(DEBUG_CONTROL, FIRST_TWO_BREAKPOINTS);

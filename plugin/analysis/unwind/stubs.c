@@ -129,7 +129,8 @@ bool stub_unwind(struct target_memory memory, uint64_t thread_pointer, const str
 }
 
 // The runtime's handler has left a pointer to one of its own locals just below the forged frame,
-// and the kernel's frame is just above those.
+// and the kernel's frame is just above those. After a stack overflow the forged frame is on a stack
+// of its own, so it does not tell the fault's rsp.
 uint64_t stub_find_signal_context(struct target_memory memory, uint64_t stub_stack_pointer,
                                   const struct machine_frame *faulting)
 {
@@ -145,7 +146,7 @@ uint64_t stub_find_signal_context(struct target_memory memory, uint64_t stub_sta
         for (size_t index = 1; index + FIRST + REG_RIP < count; index++) {
             const uint64_t *saved = &words[index + FIRST];
             if (saved[REG_RIP] == faulting->registers[DWARF_RIP] &&
-                saved[REG_RSP] == faulting->registers[DWARF_RSP] &&
+                saved[REG_RBP] == faulting->registers[DWARF_RBP] &&
                 stub_returns_from_signal(memory, words[index - 1]))
                 return pointers[pointer_count] + index * sizeof(uint64_t);
         }
