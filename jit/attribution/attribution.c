@@ -24,6 +24,12 @@ static void narrow_by_order(struct matching *matching, struct order *order)
     }
 }
 
+static unsigned is_live(const struct matching *matching, const void *subject, uint32_t step)
+{
+    (void)subject;
+    return !matching_step(matching, step)->is_dead;
+}
+
 // The surer evidence goes first.
 static void match_calls(struct matching *matching, struct order *order)
 {
@@ -41,6 +47,8 @@ static void match_calls(struct matching *matching, struct order *order)
     narrow_by_order(matching, order);
     if (matching->is_optimized)
         merges_add_candidates(matching);
+    for (uint32_t index = 0; index < matching->code.events.count; index++)
+        matching_keep_best(matching, &events[index].candidates, is_live, NULL);
 }
 
 static void match(struct matching *matching)

@@ -70,6 +70,9 @@ static void use_variable(struct il_evaluator *evaluator, struct il_frame *frame,
     }
     if (opcode == IL_STLOC || opcode == IL_STARG) {
         variable->value = il_pop(frame);
+        variable->assigned_at = evaluator->graph->steps.count;
+        if (variable->assignments == 1)
+            *ARRAY_PUSH(evaluator->arena, &frame->assigned) = variable;
         step->traits = STEP_COMPUTES | STEP_ASSIGNS;
     } else {
         bool may_have_changed = variable->assignments > 1 && variable->block != frame->block;
@@ -106,6 +109,13 @@ void il_forget_accesses_after(struct il_evaluator *evaluator, uint32_t step)
         uint32_t access = dominating->items[--dominating->count];
         evaluator->first_accesses.items[evaluator->graph->steps.items[access].base] = 0;
     }
+}
+
+void il_forget_assignments_after(struct il_frame *frame, uint32_t step)
+{
+    while (frame->assigned.count &&
+           frame->assigned.items[frame->assigned.count - 1]->assigned_at > step)
+        frame->assigned.items[--frame->assigned.count]->value = 0;
 }
 
 static uint32_t loaded_value(struct il_evaluator *evaluator, const struct step *step)

@@ -11,8 +11,9 @@ enum variable_class {
 
 struct il_variable {
     uint32_t value;
-    uint32_t block;      // in which it got that value
-    uint8_t assignments; // up to 2; an argument starts with one
+    uint32_t block;       // in which it got that value
+    uint32_t assigned_at; // the step
+    uint8_t assignments;  // up to 2; an argument starts with one
     bool is_exposed;
 };
 
@@ -21,7 +22,8 @@ struct il_frame {
     index_array stack;
     struct il_variable *variables[2]; // by enum variable_class
     uint32_t variable_counts[2];
-    uint32_t block; // counts the labels passed
+    uint32_t block;                       // counts the labels passed
+    ARRAY(struct il_variable *) assigned; // the variables that every path to here has assigned
 };
 
 struct il_evaluator {
@@ -44,6 +46,9 @@ void il_access(struct il_evaluator *evaluator, struct step *step, uint32_t addre
 
 // Control arrives here from `step` too, so the accesses after that one may not have happened.
 void il_forget_accesses_after(struct il_evaluator *evaluator, uint32_t step);
+
+// The same for a frame's assignments: a variable may still hold the zero that it started with.
+void il_forget_assignments_after(struct il_frame *frame, uint32_t step);
 
 // For any instruction but a call, a branch or a return. Leaves `step->traits` zero if it needs
 // none.

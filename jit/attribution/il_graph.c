@@ -133,10 +133,14 @@ static void pass_label(struct builder *builder, struct walk *walk, uint32_t offs
     builder->is_dead =
         walk->is_dead || (!falls_in && !jumps_in && !spot->is_loop_head && !spot->is_handler &&
                           (spot->arrival || builder->last != NOWHERE));
-    if (spot->arrival)
+    if (spot->arrival) {
         il_forget_accesses_after(&builder->evaluator, spot->arrival->earliest_step);
-    else if (builder->last == NOWHERE)
+        il_forget_assignments_after(&walk->frame, spot->arrival->earliest_step);
+    } else if (builder->last == NOWHERE) {
         il_forget_accesses_after(&builder->evaluator, 0);
+    }
+    if (spot->is_handler)
+        il_forget_assignments_after(&walk->frame, 0);
     if (spot->has_exception)
         il_push(&builder->evaluator, &walk->frame, unknown_value(builder));
     walk->frame.block++;

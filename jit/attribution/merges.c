@@ -18,7 +18,8 @@ static uint64_t merge_key(const struct step *step)
     return is_plain_call ? step->fact->callee->id : 0;
 }
 
-// The only live step next to `step`, or NOWHERE at a fork or an end.
+// The only step next to `step`, or NOWHERE at a fork or an end. From live code, dead code is no
+// way.
 static uint32_t sole_neighbour(const struct matching *matching, uint32_t step,
                                enum direction direction)
 {
@@ -26,7 +27,8 @@ static uint32_t sole_neighbour(const struct matching *matching, uint32_t step,
     uint32_t sole = NOWHERE;
     for (uint32_t index = 0; index < neighbours.count; index++) {
         uint32_t neighbour = neighbours.items[index];
-        if (matching_step(matching, neighbour)->is_dead || neighbour == sole)
+        if (matching_step(matching, neighbour)->is_dead > matching_step(matching, step)->is_dead ||
+            neighbour == sole)
             continue;
         if (sole != NOWHERE)
             return NOWHERE;
