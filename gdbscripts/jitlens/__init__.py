@@ -6,18 +6,20 @@ Each function raises `Error` when it has no answer, such as for a program withou
 
 import _jitlens
 import gdb
-from jitlens import session, stack
+from jitlens import exceptions, session, stack
 from jitlens.decisions.model import Decision
 from jitlens.errors import Error
-from jitlens.model import CompiledMethod, Frame, Status, Thread
+from jitlens.model import CompiledMethod, Frame, ManagedException, Status, Thread
 
 __all__ = [
     "CompiledMethod",
     "Decision",
     "Error",
     "Frame",
+    "ManagedException",
     "Status",
     "Thread",
+    "exception",
     "frames",
     "inlines",
     "methods",
@@ -55,6 +57,11 @@ def inlines(method: str | None = None) -> list[Decision]:
 def why(method: str) -> list[Decision]:
     """The decisions on calls of `method`."""
     return _jitlens.decisions_about(session.target(), method)["decisions"]
+
+
+def exception() -> ManagedException | None:
+    """The selected thread's, from its throw to the end of its catch block."""
+    return exceptions.current()
 
 
 def status() -> Status:

@@ -18,7 +18,7 @@ _has_resumed = False
 
 
 def run(name: str) -> None:
-    if name == "stop":
+    if name == "hook-stop":
         cache.clear()
     for handler in _handlers[name]:
         handler()
@@ -34,15 +34,16 @@ def outside_breakpoint_commands() -> contextlib.AbstractContextManager[None]:
     return contextlib.nullcontext() if other is None else session.selecting(other)
 
 
-def put_in_place() -> None:
+def put_in_place(*hooks: str) -> None:
+    """By default, all of them."""
     # Asking for one hook by name could fail, and a failed command makes GDB stop waiting for `run`.
     _, *parts = _DEFINITION.split(gdb.execute("show user", to_string=True))
     bodies = dict(zip(parts[::2], parts[1::2], strict=True))
-    for name in _handlers:
+    for name in hooks or _handlers:
         ours = f"python __import__('jitlens').command_hooks.run('{name}')"
-        body = bodies.get(f"hook-{name}", "")
+        body = bodies.get(name, "")
         if ours not in body:
-            gdb.execute(f"define hook-{name}\n{ours}\n{body.rstrip()}\nend", to_string=True)
+            gdb.execute(f"define {name}\n{ours}\n{body.rstrip()}\nend", to_string=True)
 
 
 def _on_resume(_event: object) -> None:
@@ -59,8 +60,16 @@ def _on_stop(_event: object) -> None:
 
 def before(name: str, handler: Callable[[], None]) -> None:
     """`name` is a command, or "stop". It holds from the first time that a program resumes."""
-    if not _handlers:
-        gdb.events.cont.connect(_on_resume)
-        gdb.events.stop.connect(_on_stop)
-        gdb.events.exited.connect(_on_stop)
-    _handlers.setdefault(name, []).append(handler)
+    _handlers.setdefault(f"hook-{name}", []).append(handler)
+
+
+def after(name: str, handler: Callable[[], None]) -> None:
+    """It holds at once."""
+    _handlers.setdefault(f"hookpost-{name}", []).append(handler)
+    put_in_place(f"hookpost-{name}")
+
+
+def install() -> None:
+    gdb.events.cont.connect(_on_resume)
+    gdb.events.stop.connect(_on_stop)
+    gdb.events.exited.connect(_on_stop)

@@ -7,6 +7,7 @@ import re
 import shutil
 import tempfile
 
+import _jitlens
 import gdb
 from jitlens import cache, displays, session
 
@@ -38,6 +39,14 @@ def load(contents: bytes) -> str:
         file.write(contents)
     run_on_file("add-symbol-file", path)
     return path
+
+
+def load_code(contents: bytes) -> str:
+    """The same for an object that breakpoints may be in: they outlive it, as pending ones."""
+    anchored = bytearray(contents)
+    if session.is_live():
+        _jitlens.anchor_object(anchored)
+    return load(bytes(anchored))
 
 
 def unload(path: str) -> None:

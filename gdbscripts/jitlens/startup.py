@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Iterator
 from types import ModuleType
 
-from jitlens import cache, command, commands, hooks
+from jitlens import cache, command, command_hooks, commands, hooks
 
 
 def _modules_of(package: ModuleType) -> Iterator[ModuleType]:
@@ -15,6 +15,7 @@ def _modules_of(package: ModuleType) -> Iterator[ModuleType]:
 
 def start() -> None:
     cache.install()
+    command_hooks.install()
     command.Prefix()
     for module in _modules_of(commands):
         for value in vars(module).values():

@@ -5,22 +5,8 @@
 #define BELOW_ALL_MAPPINGS 16
 #define USER_SPACE_SIZE (UINT64_C(1) << 47)
 
-static struct object *make_object(struct arena *arena, struct contents contents,
-                                  struct bytes *bytes)
-{
-    contents.text_start = BELOW_ALL_MAPPINGS;
-    size_t size = object_size(&contents, false);
-    struct object *object = arena_allocate(arena, 1, size);
-    if (object) {
-        object_init(object, &contents, false);
-        object_extend(object, &contents);
-    }
-    *bytes = (struct bytes){(const uint8_t *)object, size};
-    return object;
-}
-
 struct error *alias_object_write(struct arena *arena, const struct alias *aliases, size_t count,
-                                 struct bytes *object)
+                                 struct bytes *bytes)
 {
     AUTO_WRITER struct writer names = {0};
     AUTO_WRITER struct writer symbols = {0};
@@ -37,22 +23,28 @@ struct error *alias_object_write(struct arena *arena, const struct alias *aliase
         writer_string(&names, aliases[index].name);
         writer_bytes(&symbols, &symbol, sizeof(symbol));
     }
-    struct contents contents = {0};
+    struct contents contents = {.text_start = BELOW_ALL_MAPPINGS};
     contents.sections[SECTION_STRINGS] = (struct bytes){names.data, names.size};
     contents.sections[SECTION_SYMBOLS] = (struct bytes){symbols.data, symbols.size};
-    bool is_made = !names.failed && !symbols.failed && make_object(arena, contents, object);
-    return is_made ? NULL : &error_no_memory;
+    size_t size = object_size(&contents, false);
+    struct object *object = names.failed || symbols.failed ? NULL : arena_allocate(arena, 1, size);
+    if (!object)
+        return &error_no_memory;
+    object_init(object, &contents, false);
+    object_extend(object, &contents);
+    *bytes = (struct bytes){(const uint8_t *)object, size};
+    return NULL;
 }
 
-struct error *anchor_object_write(struct arena *arena, struct bytes *object)
+struct error *object_anchor(void *object, size_t size)
 {
-    struct object *anchor = make_object(arena, (struct contents){0}, object);
-    if (!anchor)
-        return &error_no_memory;
+    if (size < sizeof(struct object) || !object_sections(object))
+        return error_create("this is no object of jitlens");
+    Elf64_Shdr *section = (Elf64_Shdr *)&object_sections(object)[SECTION_RECORDS];
+    section->sh_type = SHT_NOBITS;
     // GDB leaves thread-local sections out of its address map, so this one hides no other.
-    for (size_t table = 0; table < 2; table++) {
-        anchor->tables[table][ELF_TEXT_INDEX].sh_flags |= SHF_TLS;
-        anchor->tables[table][ELF_TEXT_INDEX].sh_size = USER_SPACE_SIZE;
-    }
+    section->sh_flags = SHF_ALLOC | SHF_TLS;
+    section->sh_addr = BELOW_ALL_MAPPINGS;
+    section->sh_size = USER_SPACE_SIZE;
     return NULL;
 }

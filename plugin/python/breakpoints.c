@@ -71,10 +71,9 @@ BINDING(alias_object)
 
 BINDING(anchor_object)
 {
-    struct bytes object;
-    TRY(anchor_object_write(&call->arena, &object));
-    call->object = PyBytes_FromStringAndSize((const char *)object.data, (Py_ssize_t)object.size);
-    return NULL;
+    PyObject *object;
+    TRY(call_parse(call, "Y", &object));
+    return object_anchor(PyByteArray_AsString(object), (size_t)PyByteArray_Size(object));
 }
 
 BINDING(step_destinations)

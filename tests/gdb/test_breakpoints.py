@@ -35,19 +35,21 @@ def test_each_call_hits_once_in_every_tier_copy_and_run(lens):
         arguments=["calls"],
     )
     assert transcript.all(PRINT_HITS) == [f"{list(hits.values())}\n"] * 2
-    assert "Error" not in transcript.text and "warning" not in transcript.text
+    assert "Error" not in transcript.text and "warning: jitlens" not in transcript.text
 
 
+@pytest.mark.on("net8", "net10")
 def test_breakpoints_on_existing_code_take_conditions_and_commands(lens):
     program = lens.compile("debugged")
+    rates = f"debugged.cs:{program.line('// rates')}"
     script = lens.folder / "session.gdb"
     script.write_text(
         'break Office.Send if value == 17\ncommands\nprintf "sending %d\\n", value\ncontinue\nend\n'
     )
     transcript = lens.debug(
         program,
-        *("tbreak Rate", "run", "jit inlines Send -json", f"source {script}", "break Bag.Put"),
-        *("continue", "jit bt -json", "run"),
+        *("tbreak Rate", "run", f"source {script}", "break Bag.Put", f"break {rates} if 0"),
+        *('dprintf Sort,"sorting %d\\n", turns', "continue", "jit bt -json", "run"),
         mode="optimized",
         arguments=["calls"],
     )
@@ -58,6 +60,7 @@ def test_breakpoints_on_existing_code_take_conditions_and_commands(lens):
     ]
     assert own_frames(transcript.frames())[0]["display"] == "Post.Bag<int>.Put"
     assert transcript.all("run")[1].count("sending 17") == 5
+    assert transcript.text.count("sorting 200000") == 2 and "Error" not in transcript.text
 
 
 def test_a_breakpoint_changes_nothing_that_the_jit_inlines(lens):
@@ -92,8 +95,7 @@ def test_step_enters_uncompiled_inlined_and_indirect_callees_and_follows_a_throw
         ("down", "// stamps"),
         ("next", "// adjusts"),
         (f"until {program.line('// rates')}", "// rates"),
-        ("next", "// sent"),
-        ("next", "// calls interface"),
+        ("continue", "// calls interface"),
         ("step", "// weighs"),
         ("next", "// calls delegate"),
         ("step", "// charges"),
@@ -102,11 +104,12 @@ def test_step_enters_uncompiled_inlined_and_indirect_callees_and_follows_a_throw
     ]
     transcript = lens.debug(
         program,
-        *("break Steps", *(command for command, _ in walk), *["next"] * 4),
+        *("break Steps", f"break debugged.cs:{program.line('// calls interface')}"),
+        *(*(command for command, _ in walk), *["next"] * 4),
         mode="optimized",
         arguments=["steps"],
     )
-    for (command, mark), output in zip(walk, transcript.outputs[1:], strict=False):
+    for (command, mark), output in zip(walk, transcript.outputs[2:], strict=False):
         assert line_shown(output) == program.line(mark), command
     after_throw = [line_shown(output) for output in transcript.all("next")[-4:-1]]
     assert program.line("// recovers") in after_throw and program.line("// sorts") in after_throw

@@ -9,7 +9,7 @@ def chain(exception):
     return [exception["type"], *(name for inner in exception["inner"] for name in chain(inner))]
 
 
-@pytest.mark.on("coreclr", "mono")
+@pytest.mark.on("coreclr", "mono6.8")
 def test_a_throw_stops_with_its_stack_and_its_exception(lens):
     program = lens.compile("debugged")
     transcript = lens.debug(
@@ -37,9 +37,10 @@ def test_a_throw_stops_with_its_stack_and_its_exception(lens):
         "  caused by System.FormatException: bad zip",
     ]
 
-    assert chain(transcript.json(11)["exception"]) == [
-        *("System.ApplicationException", "Post.LostParcelException", "System.FormatException")
-    ]
+    if not lens.runtime.is_mono:  # which has a current exception only at the throw
+        assert chain(transcript.json(11)["exception"]) == [
+            *("System.ApplicationException", "Post.LostParcelException", "System.FormatException")
+        ]
     assert transcript.json(14)["exception"] is None
 
     assert "Unhandled exception: Post.LostParcelException" in unhandled and "// throws" in unhandled

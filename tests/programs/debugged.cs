@@ -38,7 +38,7 @@ namespace Post
 
     static class Office
     {
-        public static int Tare = 5;
+        public static int Tare;
         public static int Stamped;
 
         [MethodImpl(AggressiveInlining)]
@@ -138,6 +138,7 @@ namespace Post
 
         static void Main(string[] arguments)
         {
+            Office.Tare = 5;
             if (arguments[0] == "calls")
                 Calls();
             else if (arguments[0] == "steps")

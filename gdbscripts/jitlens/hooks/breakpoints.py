@@ -6,15 +6,16 @@ does the rest: conditions, counts, commands, and what it tells an editor.
 """
 
 import re
+import tempfile
 from dataclasses import dataclass, field
 
 import _jitlens
 import gdb
-from jitlens import cache, object_files, probe, session, text
+from jitlens import cache, command_hooks, object_files, probe, session, text
 from jitlens.errors import as_warning
 from jitlens.hooks import symbols
 
-_ALIAS_FILE_LIMIT = 16
+_DPRINTF = re.compile(r'^(?:with .*? -- )?dprintf (.*?),\s*"', re.MULTILINE)
 _OPTION = re.compile(r"(?:^|\s)-(qualified|source|function|line|label)(?:\s+|$)")
 
 
@@ -23,11 +24,14 @@ class _Process:
     awaited: bytes = b""
     aliases: set[tuple[str, int]] = field(default_factory=set)
     alias_files: list[str] = field(default_factory=list)
-    anchor_file: str | None = None
+    freed: set[int] = field(default_factory=set)  # aliases whose code is gone
+    anchor_file: str | None = None  # stands in for the objects of GDB's JIT interface
 
 
 _processes: dict[int, _Process] = {}
 _locations: dict[gdb.Breakpoint, str] = {}
+_printed_at: set[str] = set()
+_old_aliases: dict[int, list[str]] = {}  # until the inferior's next process
 _also_awaited: set[str] = set()
 
 
@@ -35,11 +39,11 @@ def _unquoted(part: str) -> str:
     return part.strip().strip("'\"")
 
 
-def location_of(point: gdb.Breakpoint) -> str | None:
+def _parse_location(typed: str | None) -> str | None:
     """A method or FILE:LINE, from a linespec or an explicit location."""
-    if not point.visible or not point.location or point.location.startswith("*"):
+    if not typed or typed.startswith("*"):
         return None
-    linespec, *rest = _OPTION.split(point.location)
+    linespec, *rest = _OPTION.split(typed)
     options = {name: _unquoted(value) for name, value in zip(rest[::2], rest[1::2], strict=True)}
     if "source" in options and "line" in options:
         return f"{options['source']}:{options['line']}"
@@ -51,8 +55,12 @@ def location_of(point: gdb.Breakpoint) -> str | None:
     return _unquoted(re.split(r"\s+(?:if|thread|-force-condition)\b", linespec)[0]) or None
 
 
+def _all_locations() -> set[str]:
+    return {*_locations.values(), *_printed_at}
+
+
 def _tell_library(process: _Process) -> None:
-    awaited = sorted({*_locations.values(), *_also_awaited})
+    awaited = sorted(_all_locations() | _also_awaited)
     encoded = b"".join(location.encode() + b"\0" for location in awaited)
     if encoded != process.awaited:
         _jitlens.await_locations(session.target(), encoded)
@@ -60,33 +68,28 @@ def _tell_library(process: _Process) -> None:
 
 
 def _load_aliases(process: _Process) -> None:
-    locations = set(_locations.values())
+    locations = _all_locations()
     wanted = {
         (location, address)
         for location in locations
         for address, display in _jitlens.method_entries(session.target(), location)
         if display != location
     }
-    has_stale = any(location in locations for location, _ in process.aliases - wanted)
-    old_files: list[str] = []
-    if has_stale or len(process.alias_files) > _ALIAS_FILE_LIMIT:
-        old_files, process.alias_files, process.aliases = process.alias_files, [], set()
+    process.freed = {address for name, address in process.aliases - wanted if name in locations}
     if new := wanted - process.aliases:
         process.aliases |= new
-        process.alias_files.append(object_files.load(_jitlens.alias_object(sorted(new))))
-    # Only now, since other threads may be running through those breakpoints.
-    for path in old_files:
-        object_files.unload(path)
+        process.alias_files.append(object_files.load_code(_jitlens.alias_object(sorted(new))))
 
 
 def _disable_false_locations() -> None:
     inferior = gdb.selected_inferior().num
+    freed = _processes.get(inferior, _Process()).freed
     for point, location in list(_locations.items()):
         places = [place for place in point.locations if inferior in place.thread_groups]
         addresses = session.pack_addresses(place.address for place in places)
         depths = _jitlens.location_depths(session.target(), location, addresses)
         for place, depth in zip(places, depths, strict=True):
-            if depth == 0 and place.enabled:
+            if place.enabled and (depth == 0 or place.address in freed):
                 place.enabled = False
 
 
@@ -96,8 +99,10 @@ def _update() -> None:
     if process is None:
         return
     _tell_library(process)
-    if _locations:
-        process.anchor_file = process.anchor_file or object_files.load(_jitlens.anchor_object())
+    if _all_locations():
+        process.anchor_file = process.anchor_file or object_files.load_code(
+            _jitlens.alias_object([])
+        )
         _load_aliases(process)
         _disable_false_locations()
 
@@ -119,7 +124,7 @@ def _update_everywhere() -> None:
 
 
 def _on_created(point: gdb.Breakpoint) -> None:
-    if not (location := location_of(point)):
+    if not point.visible or not (location := _parse_location(point.location)):
         return
     _locations[point] = location
     was_pending = point.pending
@@ -127,6 +132,15 @@ def _on_created(point: gdb.Breakpoint) -> None:
     if was_pending and not point.pending:
         places = text.counted(sum(place.enabled for place in point.locations), "location")
         gdb.write(f"Breakpoint {point.number} is set in managed code ({places}).\n")
+
+
+@as_warning()
+def _on_dprintf() -> None:
+    """Python has no object for a `dprintf`, and only a saved script has its location."""
+    with tempfile.NamedTemporaryFile("r", errors="replace") as script:
+        gdb.execute(f"save breakpoints {script.name}", to_string=True)
+        _printed_at.update(filter(None, map(_parse_location, _DPRINTF.findall(script.read()))))
+    _update_everywhere()
 
 
 def depth_at(address: int, point: gdb.Breakpoint) -> int | None:
@@ -165,8 +179,17 @@ def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
 @as_warning()
 def _on_process_end(inferior: gdb.Inferior) -> None:
     process = _processes.pop(inferior.num, _Process())
-    for path in filter(None, (process.anchor_file, *process.alias_files)):
-        object_files.unload(path)
+    _old_aliases.setdefault(inferior.num, []).extend(process.alias_files)
+    if process.anchor_file:
+        object_files.unload(process.anchor_file)
+
+
+@as_warning()
+def _unload_old_aliases(_event: object) -> None:
+    """GDB 18 aborts if an alias goes before the lines of its code, which a library may hold."""
+    if gdb.selected_inferior().pid:
+        for path in _old_aliases.pop(gdb.selected_inferior().num, ()):
+            object_files.unload(path)
 
 
 def install() -> None:
@@ -177,7 +200,9 @@ def install() -> None:
         _on_created(point)
     gdb.events.breakpoint_created.connect(_on_created)
     gdb.events.breakpoint_deleted.connect(_on_deleted)
+    gdb.events.new_objfile.connect(_unload_old_aliases)
     gdb.events.new_objfile.connect(_on_new_objfile)
+    command_hooks.after("dprintf", _on_dprintf)
     probe.when_ready(_on_ready)
     session.when_process_ends(_on_process_end)  # before any other symbols go: see the anchor
     symbols.when_loaded(_update)

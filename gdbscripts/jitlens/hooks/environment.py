@@ -69,7 +69,7 @@ def _on_new_inferior(_event: object) -> None:
     gdb.events.new_inferior.disconnect(_on_new_inferior)
     for command in ("run", "start", "starti"):
         command_hooks.before(command, _prepare_inferior)
-    command_hooks.put_in_place()
+        command_hooks.put_in_place(f"hook-{command}")
 
 
 def install() -> None:

@@ -43,7 +43,7 @@ def _drop_stale_objects() -> None:
 
 def load(identity: int, contents: bytes) -> None:
     """Gives GDB an object until its process ends."""
-    _loaded_files()[identity] = object_files.load(contents)
+    _loaded_files()[identity] = object_files.load_code(contents)
 
 
 @functools.cache
