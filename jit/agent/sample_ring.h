@@ -21,6 +21,7 @@ enum {
     SAMPLE_RING_VERSION = 0x4A4C5301,
     SAMPLE_RING_CAPACITY = 16 << 20,
     SAMPLE_STACK_LIMIT = 512 << 10,
+    PROBE_PATH_LENGTH = 4,
 };
 
 struct sample {
@@ -28,6 +29,8 @@ struct sample {
     uint64_t size;         // of its room in the ring
     uint32_t periods; // of CPU time that it stands for: a timer fires once a kernel tick at most
     uint32_t stack_size;
+    uint64_t thread_pointer;
+    uint64_t probed[2]; // zeros if there is no path yet, or it leads nowhere
     uint64_t registers[DWARF_REGISTER_COUNT];
     uint8_t stack[]; // from the bottom of the red zone
 };
@@ -45,6 +48,9 @@ struct sample_ring {
     uint64_t period_nanoseconds;
     _Atomic uint64_t cpu_nanoseconds; // that the process has used since sampling began
     _Atomic uint64_t dropped;         // samples for which there was no room
+    // Leads to two words of the runtime that a stack cannot be unwound without. From the thread
+    // pointer, each offset but the last is added and followed. The last is written last.
+    _Atomic uint32_t probe_path[PROBE_PATH_LENGTH];
     _Atomic uint64_t head;
     _Atomic uint64_t tail;
     uint8_t data[SAMPLE_RING_CAPACITY + sizeof(struct sample) + SAMPLE_STACK_LIMIT];

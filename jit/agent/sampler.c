@@ -43,6 +43,25 @@ static uint64_t stack_size_above(uint64_t bottom)
     return size - size % STACK_SLOT_SIZE;
 }
 
+// The kernel does the copying, so that memory which is not where we think only ends it early.
+static uint32_t copy_safely(void *to, uint64_t from, size_t size)
+{
+    ssize_t copied = process_vm_readv(process_id, &(struct iovec){to, size}, 1,
+                                      &(struct iovec){(void *)from, size}, 1, 0);
+    return copied < 0 ? 0 : (uint32_t)copied;
+}
+
+static void probe(const struct sample_ring *shared, struct sample *sample)
+{
+    uint64_t address = sample->thread_pointer = (uint64_t)__builtin_thread_pointer();
+    uint32_t last = shared->probe_path[PROBE_PATH_LENGTH - 1];
+    bool goes_on = last != 0;
+    for (int step = 0; goes_on && step < PROBE_PATH_LENGTH - 1; step++)
+        goes_on = copy_safely(&address, address + shared->probe_path[step], sizeof(address));
+    if (!goes_on || !copy_safely(sample->probed, address + last, sizeof(sample->probed)))
+        sample->probed[0] = sample->probed[1] = 0;
+}
+
 static void take_sample(struct sample_ring *shared, const greg_t *registers, uint32_t periods)
 {
     uint64_t bottom = (uint64_t)registers[REG_RSP] - RED_ZONE_SIZE;
@@ -60,10 +79,8 @@ static void take_sample(struct sample_ring *shared, const greg_t *registers, uin
     sample->size = size;
     sample->periods = periods;
     registers_from_signal_context(sample->registers, registers);
-    // The kernel does the copying, so that a stack which is not where we think ends it early.
-    ssize_t copied = process_vm_readv(process_id, &(struct iovec){sample->stack, stack_size}, 1,
-                                      &(struct iovec){(void *)bottom, stack_size}, 1, 0);
-    sample->stack_size = copied < 0 ? 0 : (uint32_t)copied;
+    sample->stack_size = copy_safely(sample->stack, bottom, stack_size);
+    probe(shared, sample);
     sample->seal = ~position;
 }
 

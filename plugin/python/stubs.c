@@ -45,7 +45,7 @@ BINDING(unwind_stub)
     uint64_t stack_pointer = registers[DWARF_RSP];
     struct stub stub;
     if (!stub_find(call->memory, registers[DWARF_RIP], is_in_library, &stub) ||
-        !stub_unwind(call->memory, thread_pointer, &stub, &frame))
+        !stub_unwind(call->memory, (struct hijack_source){thread_pointer}, &stub, &frame))
         return NULL;
     uint64_t frame_address = registers[DWARF_RSP];
     if (stub.kind == STUB_FAULT && !reach_fault(call->memory, stack_pointer, &frame))

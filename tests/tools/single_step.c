@@ -102,7 +102,7 @@ static bool unwind(struct stack *stack, struct code_name *top)
     uint64_t bottom = current.registers[DWARF_RSP] - RED_ZONE_SIZE;
     ssize_t size = process_vm_readv(process, &(struct iovec){bytes, sizeof(bytes)}, 1,
                                     &(struct iovec){(void *)bottom, sizeof(bytes)}, 1, 0);
-    struct stack_copy copy = {bottom, {bytes, size < 0 ? 0 : (size_t)size}, thread_pointer};
+    struct stack_copy copy = {bottom, {bytes, size < 0 ? 0 : (size_t)size}, {thread_pointer}};
     struct machine_frame frame = current;
     size_t first = DEPTH_LIMIT;
     enum unwind_result result = UNWIND_CALLER;

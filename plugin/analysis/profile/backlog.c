@@ -119,7 +119,8 @@ static struct error *expand(const struct unwound_sample *sample, struct stack_bu
 }
 
 struct error *backlog_flush(struct backlog *backlog, struct target *target,
-                            struct inference *inference, struct profile *profile)
+                            struct inference *inference, struct profile *profile,
+                            void (*meanwhile)(void *context), void *context)
 {
     if (!backlog->newest)
         return NULL;
@@ -128,6 +129,7 @@ struct error *backlog_flush(struct backlog *backlog, struct target *target,
     AUTO_ARENA struct arena scratch = {0};
     for (const struct unwound_sample *sample = backlog->newest; sample && !error;
          sample = sample->earlier) {
+        meanwhile(context);
         arena_reset(&scratch);
         error = expand(sample, builder, &scratch, profile);
     }

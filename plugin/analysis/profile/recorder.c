@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -21,6 +22,7 @@ enum {
     EAGER_PAUSE = NANOSECONDS_PER_SECOND / 1000, // while a program starts
     EAGER_ATTEMPTS = 1000,
     COLLECTING_PAUSE = NANOSECONDS_PER_SECOND / 50,
+    ASIDE_LIMIT = 256 << 20,
     BACKLOG_FRAME_LIMIT = 1 << 19,
 };
 
@@ -35,6 +37,7 @@ struct recorder {
     struct unwinder *unwinder;
     struct inference *inference;
     struct backlog backlog;
+    struct writer aside; // each sample after its size
 };
 
 struct error *recorder_create(pid_t process, long samples_per_second, struct profile *profile,
@@ -79,6 +82,7 @@ void recorder_destroy(struct recorder *recorder)
     if (recorder->target)
         target_destroy(recorder->target);
     backlog_deinit(&recorder->backlog);
+    writer_deinit(&recorder->aside);
     memory_free(recorder);
 }
 
@@ -142,10 +146,34 @@ struct error *recorder_connect(struct recorder *recorder)
                : error_create("process %d was not started with `jitlens exec`", recorder->process);
 }
 
+// NULL if the next sample is not complete yet, or makes no sense.
+static const struct sample *next_sample(struct recorder *recorder, uint64_t *size)
+{
+    const struct sample *sample = sample_ring_at(recorder->ring, recorder->tail);
+    if (sample->seal != ~recorder->tail)
+        return NULL;
+    *size = sample->size;
+    return *size - sizeof(*sample) <= SAMPLE_STACK_LIMIT && *size % STACK_SLOT_SIZE == 0 ? sample
+                                                                                         : NULL;
+}
+
+// A flush can take seconds, in which nothing can be unwound and the ring would fill.
+static void set_samples_aside(void *context)
+{
+    struct recorder *recorder = context;
+    uint64_t size;
+    for (const struct sample *sample;
+         recorder->aside.size < ASIDE_LIMIT && (sample = next_sample(recorder, &size));) {
+        writer_u64(&recorder->aside, size);
+        writer_bytes(&recorder->aside, sample, size);
+        recorder->ring->tail = recorder->tail += size;
+    }
+}
+
 struct error *recorder_flush(struct recorder *recorder)
 {
     return backlog_flush(&recorder->backlog, recorder->target, recorder->inference,
-                         recorder->profile);
+                         recorder->profile, set_samples_aside, recorder);
 }
 
 static struct error *catch_up_with_process(struct recorder *recorder)
@@ -161,21 +189,35 @@ static struct error *catch_up_with_process(struct recorder *recorder)
     return NULL;
 }
 
-static struct error *take_sample(struct recorder *recorder, const struct sample *sample)
+static struct error *take_sample(struct recorder *recorder, const struct sample *sample,
+                                 uint64_t size)
 {
-    uint64_t size = sample->size;
-    size_t stack_size = sample->stack_size;
-    if (size - sizeof(*sample) > SAMPLE_STACK_LIMIT || stack_size > size - sizeof(*sample) ||
-        size % STACK_SLOT_SIZE != 0)
-        return error_create("the program has overwritten the buffer of samples");
+    uint32_t path[PROBE_PATH_LENGTH] = {0};
     struct raw_sample raw = {
         .frame.is_interrupted = true,
-        .stack = {sample->registers[DWARF_RSP] - RED_ZONE_SIZE, {sample->stack, stack_size}},
+        .stack = {sample->registers[DWARF_RSP] - RED_ZONE_SIZE,
+                  {sample->stack, MIN(sample->stack_size, size - sizeof(*sample))},
+                  {sample->thread_pointer, sample->probed, path}},
         .periods = sample->periods,
     };
     memcpy(raw.frame.registers, sample->registers, sizeof(raw.frame.registers));
     TRY(backlog_add(&recorder->backlog, recorder->target, recorder->unwinder, &raw));
-    recorder->ring->tail = recorder->tail += size;
+    for (int step = 0; path[PROBE_PATH_LENGTH - 1] && step < PROBE_PATH_LENGTH; step++)
+        recorder->ring->probe_path[step] = path[step];
+    return NULL;
+}
+
+static struct error *take_samples_set_aside(struct recorder *recorder)
+{
+    AUTO_WRITER struct writer aside = recorder->aside;
+    recorder->aside = (struct writer){0};
+    if (aside.failed)
+        return &error_no_memory;
+    struct reader reader = reader_at((struct bytes){aside.data, aside.size}, 0);
+    while (reader_remaining(&reader) > 0) {
+        uint64_t size = reader_u64(&reader);
+        TRY(take_sample(recorder, (const struct sample *)reader_bytes(&reader, size).data, size));
+    }
     return NULL;
 }
 
@@ -188,9 +230,14 @@ struct error *recorder_collect(struct recorder *recorder)
     recorder->profile->dropped = ring->dropped;
     // Whatever code these samples were in has its record by now.
     uint64_t head = ring->head;
-    if (recorder->tail < head)
+    if (recorder->tail < head || recorder->aside.size > 0)
         TRY(catch_up_with_process(recorder));
-    while (recorder->tail < head && sample_ring_at(ring, recorder->tail)->seal == ~recorder->tail)
-        TRY(take_sample(recorder, sample_ring_at(ring, recorder->tail)));
+    TRY(take_samples_set_aside(recorder));
+    uint64_t size;
+    for (const struct sample *sample;
+         recorder->tail < head && (sample = next_sample(recorder, &size));) {
+        TRY(take_sample(recorder, sample, size));
+        ring->tail = recorder->tail += size;
+    }
     return NULL;
 }

@@ -40,11 +40,13 @@ static size_t read_words(struct target_memory memory, uint64_t address, uint64_t
 
 // CoreCLR's Thread has m_pvHJRetAddr, the true return address, and then m_ppvHJRetAddrPtr, the slot
 // from which it was taken. Their offsets vary from build to build.
-static uint64_t find_in_thread_object(struct target_memory memory, uint64_t object, uint64_t slot)
+static uint64_t find_in_thread_object(struct target_memory memory, uint64_t object, uint64_t slot,
+                                      uint32_t *offset)
 {
     uint64_t words[THREAD_OBJECT_WORDS];
     size_t count = read_words(memory, object, words, COUNT_OF(words));
     for (size_t index = 1; index < count; index++) {
+        *offset = (uint32_t)((index - 1) * sizeof(*words));
         if (words[index] == slot && is_return_address(memory, words[index - 1]))
             return words[index - 1];
     }
@@ -52,9 +54,10 @@ static uint64_t find_in_thread_object(struct target_memory memory, uint64_t obje
 }
 
 // The Thread is among what the thread's local variables point to, and is not on its stack.
-static uint64_t find_hijacked_address(struct target_memory memory, uint64_t thread_pointer,
+static uint64_t find_hijacked_address(struct target_memory memory, struct hijack_source hijack,
                                       uint64_t slot)
 {
+    uint64_t thread_pointer = hijack.thread_pointer;
     uint64_t vector;
     uint64_t length;
     if (!read_word(memory, thread_pointer + THREAD_VECTOR_OFFSET, &vector) ||
@@ -68,9 +71,16 @@ static uint64_t find_hijacked_address(struct target_memory memory, uint64_t thre
         size_t count = read_words(memory, block, locals, COUNT_OF(locals));
         for (size_t index = 0; index < count; index++) {
             bool is_on_stack = locals[index] >= slot && locals[index] < stack_top;
-            uint64_t address = is_on_stack ? 0 : find_in_thread_object(memory, locals[index], slot);
-            if (address)
-                return address;
+            uint32_t field;
+            uint64_t address =
+                is_on_stack ? 0 : find_in_thread_object(memory, locals[index], slot, &field);
+            if (!address)
+                continue;
+            uint32_t path[] = {THREAD_VECTOR_OFFSET, (uint32_t)library * THREAD_VECTOR_ENTRY_SIZE,
+                               (uint32_t)(index * sizeof(*locals)), field};
+            if (hijack.probe_path)
+                memcpy(hijack.probe_path, path, sizeof(path));
+            return address;
         }
     }
     return 0;
@@ -89,11 +99,17 @@ static bool restore_pushed(struct target_memory memory, uint64_t slot, uint64_t 
     return true;
 }
 
-static bool unwind_hijack(struct target_memory memory, uint64_t thread_pointer, uint64_t slot,
+static bool unwind_hijack(struct target_memory memory, struct hijack_source hijack, uint64_t slot,
                           uint64_t *registers)
 {
+    if (hijack.probed && hijack.probed[1] == slot) {
+        registers[DWARF_RIP] = hijack.probed[0];
+        return true;
+    }
+    // What a thread that has run on holds now shows the way, but may be from a later hijack.
+    uint64_t address = find_hijacked_address(memory, hijack, slot);
+    registers[DWARF_RIP] = hijack.probed ? 0 : address;
     // The routine soon puts the true address back into the slot.
-    registers[DWARF_RIP] = find_hijacked_address(memory, thread_pointer, slot);
     return registers[DWARF_RIP] ||
            (slot > registers[DWARF_RSP] && read_word(memory, slot, &registers[DWARF_RIP]) &&
             is_return_address(memory, registers[DWARF_RIP]));
@@ -107,7 +123,7 @@ static bool unwind_leaf(struct target_memory memory, uint64_t slot, uint64_t *pc
             (stub_find(memory, *pc, true, &caller) && caller.kind == STUB_HIJACK));
 }
 
-bool stub_unwind(struct target_memory memory, uint64_t thread_pointer, const struct stub *stub,
+bool stub_unwind(struct target_memory memory, struct hijack_source hijack, const struct stub *stub,
                  struct machine_frame *frame)
 {
     uint64_t *registers = frame->registers;
@@ -117,7 +133,7 @@ bool stub_unwind(struct target_memory memory, uint64_t thread_pointer, const str
         return false;
     bool found;
     if (stub->kind == STUB_HIJACK)
-        found = unwind_hijack(memory, thread_pointer, slot, registers);
+        found = unwind_hijack(memory, hijack, slot, registers);
     else if (stub->kind == STUB_FAULT)
         found = read_word(memory, registers[DWARF_RSP], &registers[DWARF_RBP]) &&
                 read_word(memory, registers[DWARF_RSP] + STACK_SLOT_SIZE, &registers[DWARF_RIP]);

@@ -27,9 +27,17 @@ struct stub {
 // `is_in_library`: a native library or program holds `pc`. Do not ask about code with a record.
 bool stub_find(struct target_memory memory, uint64_t pc, bool is_in_library, struct stub *stub);
 
-// Turns the frame of a stub into that of its caller, or returns false. `thread_pointer` is the
-// thread's fs_base, or zero if the thread has moved on since.
-bool stub_unwind(struct target_memory memory, uint64_t thread_pointer, const struct stub *stub,
+// Where the true return address of a hijacked frame comes from.
+struct hijack_source {
+    uint64_t thread_pointer; // fs_base
+    // For a thread that has run on: the true address and its slot, as they were.
+    const uint64_t *probed;
+    // If not NULL, is set to the way to those two words once it is found; see `struct sample_ring`.
+    uint32_t *probe_path;
+};
+
+// Turns the frame of a stub into that of its caller, or returns false.
+bool stub_unwind(struct target_memory memory, struct hijack_source hijack, const struct stub *stub,
                  struct machine_frame *frame);
 
 // Whether a call instruction ends at `address`.

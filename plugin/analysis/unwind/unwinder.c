@@ -274,8 +274,7 @@ enum unwind_result unwinder_step(struct unwinder *unwinder, const struct stack_c
     case SITE_SIGNAL_RETURN:
         return leave_signal_frame(stack, frame);
     case SITE_STUB:
-        return stub_unwind(memory, stack->thread_pointer, &site->stub, frame) ? UNWIND_CALLER
-                                                                              : UNWIND_LOST;
+        return stub_unwind(memory, stack->hijack, &site->stub, frame) ? UNWIND_CALLER : UNWIND_LOST;
     default:
         return UNWIND_LOST;
     }

@@ -18,7 +18,7 @@ void unwinder_refresh(struct unwinder *unwinder);
 struct stack_copy {
     uint64_t address;
     struct bytes bytes;
-    uint64_t thread_pointer; // see `stub_unwind`
+    struct hijack_source hijack;
 };
 
 // For code that has no record. The strings live as long as the unwinder.
