@@ -26,6 +26,16 @@ def unwind_stub(
     memory: Memory, is_in_library: bool, thread_pointer: int, registers: list[int], /
 ) -> tuple[int, tuple[int, ...]] | None: ...
 
+# frame_rules.c
+
+class FrameRules(TypedDict):
+    start: int
+    base: str  # the frame's address is this register plus `size`
+    size: int
+    depths: dict[str, int]  # of the saved registers, below that address
+
+def frame_rules(target: Target, address: int, /) -> FrameRules | None: ...
+
 # compare.c
 
 Samples = NewType("Samples", object)

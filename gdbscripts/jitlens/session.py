@@ -100,6 +100,11 @@ def _current_target() -> _jitlens.Target | None:
     return _targets[inferior.num]
 
 
+def last_seen_target() -> _jitlens.Target | None:
+    """Perhaps out of date, for an unwinder."""
+    return _targets.get(gdb.selected_inferior().num)
+
+
 def has_store() -> bool:
     return _current_target() is not None
 

@@ -40,7 +40,7 @@ struct compilation {
     struct compilation *outer;
     struct compile *compile;
     enum stage stage;
-    bool was_silent; // the user has not asked for Mono's verbose output
+    bool has_raised_verbosity;
     struct arena arena;
     struct attempts attempts;
     struct origins origins;
@@ -50,20 +50,30 @@ static __thread struct thread {
     struct compilation *innermost;
     MonoMethod *requested; // by the latest `jit_begin`
     MonoMethod *checked_request;
-    struct compile *newest; // the block that may be its MonoCompile
+    struct compile *newest;   // the block that may be its MonoCompile
+    bool is_free_of_inlinees; // nothing has asked the filter since the root did
     struct {
         MonoMethod *method;
         struct bytes code;
+        bool is_free_of_inlinees;
     } unrecorded;
 } thread;
 
 static bool is_check_over;
 static struct compilation *spare; // with its arena, for the next compilation on any thread
 
+// A level that the user has asked for stays as it is.
+static void set_verbose(struct compilation *compilation, bool is_verbose)
+{
+    if (compilation->compile->verbose_level && !compilation->has_raised_verbosity)
+        return;
+    compilation->compile->verbose_level = is_verbose ? VERBOSITY_OF_REASONS : 0;
+    compilation->has_raised_verbosity = is_verbose;
+}
+
 static void give_up(struct compilation *compilation, struct error *error)
 {
-    if (compilation->was_silent)
-        compilation->compile->verbose_level = 0;
+    set_verbose(compilation, false);
     compilation->stage = STAGE_UNWATCHED;
     agent_note("a method has no inline tree: %s", error->message);
     error_destroy(error);
@@ -109,8 +119,8 @@ static void *on_calloc(size_t count, size_t size)
     if (!compilation)
         return block;
     struct compile *compile = compilation->compile;
-    if (compilation->stage == STAGE_IMPORTING && compilation->was_silent)
-        compile->verbose_level = compile->inline_depth ? VERBOSITY_OF_REASONS : 0;
+    if (compilation->stage == STAGE_IMPORTING)
+        set_verbose(compilation, compile->inline_depth > 0);
     else if (compilation->stage == STAGE_OPTIMIZING && compile->native_code)
         advance(compilation, resolve);
     return block;
@@ -120,8 +130,7 @@ static void leave_method(struct compilation *compilation)
 {
     struct compile *compile = compilation->compile;
     attempts_leave(&compilation->attempts, compile);
-    if (compilation->was_silent && compile->inline_depth <= 1)
-        compile->verbose_level = 0;
+    set_verbose(compilation, compile->inline_depth > 1);
     // A root that could not be imported has an incomplete graph, and is about to be dropped.
     if (compile->inline_depth == 0 && compilation->attempts.all.items[0].was_read_to_end)
         advance(compilation, tag);
@@ -158,8 +167,7 @@ static void on_free(void *block)
 static bool is_ours_to_print(void)
 {
     const struct compilation *compilation = thread.innermost;
-    return compilation && compilation->stage == STAGE_IMPORTING && compilation->was_silent &&
-           compilation->compile->verbose_level;
+    return compilation && compilation->has_raised_verbosity;
 }
 
 static int print(const char *format, va_list arguments)
@@ -205,7 +213,7 @@ static void start_watching(struct compile *compile)
     if (!compilation && !(compilation = memory_allocate(sizeof(*compilation))))
         return;
     *compilation = (struct compilation){thread.innermost, compile, STAGE_IMPORTING,
-                                        compile->verbose_level == 0, compilation->arena};
+                                        .arena = compilation->arena};
     thread.innermost = compilation;
     if (!attempts_init(&compilation->attempts, &compilation->arena, compile))
         give_up(compilation, &error_no_memory);
@@ -215,6 +223,7 @@ static MonoProfilerCallInstrumentationFlags on_filter(MonoProfiler *profiler, Mo
 {
     (void)profiler;
     struct compilation *compilation = thread.innermost;
+    thread.is_free_of_inlinees = thread.requested != NULL;
     if (thread.requested) {
         thread.checked_request = thread.requested;
         thread.requested = NULL;
@@ -228,15 +237,22 @@ static MonoProfilerCallInstrumentationFlags on_filter(MonoProfiler *profiler, Mo
     return MONO_PROFILER_CALL_INSTRUMENTATION_NONE;
 }
 
+static void use_public_api(struct error *cause)
+{
+    is_check_over = true;
+    agent_note("%s, so only Mono's public API is used: inlined frames are inferred from IL, and "
+               "there are no decisions",
+               cause->message);
+    error_destroy(cause);
+}
+
 static void check_layout(MonoMethod *method, struct bytes code)
 {
     struct public_account account = {thread.checked_request, method, mono_domain_get(), code,
                                      mono_debug_enabled()};
     struct error *error = layout_check(thread.newest, &account);
     if (error)
-        agent_note("this Mono failed the self-check (%s), so only its public API is used: inlined "
-                   "frames are inferred from IL, and there are no decisions",
-                   error->message);
+        use_public_api(error_create("this Mono failed the self-check (%s)", error->message));
     error_destroy(error);
 }
 
@@ -245,7 +261,7 @@ static void record_leftover(void)
     MonoMethod *method = thread.unrecorded.method;
     thread.unrecorded.method = NULL;
     if (method)
-        outline_compiled(method, thread.unrecorded.code, true);
+        outline_compiled(method, thread.unrecorded.code, thread.unrecorded.is_free_of_inlinees);
 }
 
 static void on_method_emitted(MonoMethod *method, struct bytes code)
@@ -264,6 +280,7 @@ static void on_method_emitted(MonoMethod *method, struct bytes code)
     record_leftover();
     thread.unrecorded.method = method;
     thread.unrecorded.code = code;
+    thread.unrecorded.is_free_of_inlinees = thread.is_free_of_inlinees;
 }
 
 static void on_code_buffer(MonoProfiler *profiler, const mono_byte *buffer, uint64_t size,
@@ -289,6 +306,7 @@ static void on_done(MonoProfiler *profiler, MonoMethod *method, MonoJitInfo *cod
     (void)profiler;
     bool is_precompiled = thread.requested == method;
     thread.requested = NULL;
+    thread.is_free_of_inlinees = false;
     if (is_precompiled)
         outline_precompiled(code);
     else
@@ -300,6 +318,7 @@ static void on_failed(MonoProfiler *profiler, MonoMethod *method)
     (void)profiler;
     (void)method;
     thread.requested = NULL;
+    thread.is_free_of_inlinees = false;
 }
 
 static struct error *intercept(void)
@@ -311,7 +330,7 @@ static struct error *intercept(void)
     };
     const char *choice = getenv("JITLENS_MONO_API");
     if (choice && strcmp(choice, "public") == 0)
-        return NULL;
+        return error_create("JITLENS_MONO_API=public is set");
     return imports_redirect(mono_profiler_create, redirections, COUNT_OF(redirections));
 }
 
@@ -319,8 +338,7 @@ void compilation_watch(MonoProfilerHandle profiler)
 {
     struct error *error = intercept();
     if (error)
-        agent_note("%s", error->message);
-    error_destroy(error);
+        use_public_api(error);
     mono_profiler_set_jit_begin_callback(profiler, on_begin);
     mono_profiler_set_jit_done_callback(profiler, on_done);
     mono_profiler_set_jit_failed_callback(profiler, on_failed);

@@ -60,6 +60,8 @@ static struct error *describe(void *context)
         &known->method, {NO_NODE, NO_IL_OFFSET}, sequence_points_find(points, 0)};
     record->nodes = &outline->root;
     record->node_count = 1;
+    // Inference also finds out what each call is for, which matters in all but a stub.
+    record->may_hide_inlinees |= !(known->method.flags & METHOD_STUB);
     bool is_precompiled = record->tier == TIER_PRECOMPILED;
     // A precompiled method's library has rules of its own, but not for prologues and epilogues.
     frames_describe(&outline->arena, CODE_ORDINARY, record);
@@ -82,9 +84,9 @@ static void publish(MonoMethod *method, struct bytes code, enum tier tier, bool 
     arena_deinit(&outline.arena);
 }
 
-void outline_compiled(MonoMethod *method, struct bytes code, bool may_hide_inlinees)
+void outline_compiled(MonoMethod *method, struct bytes code, bool is_free_of_inlinees)
 {
-    publish(method, code, TIER_OPTIMIZED, may_hide_inlinees);
+    publish(method, code, TIER_OPTIMIZED, !is_free_of_inlinees);
 }
 
 void outline_precompiled(MonoJitInfo *code)

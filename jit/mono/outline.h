@@ -4,7 +4,7 @@
 
 #include "jit/mono/api.h"
 
-// `may_hide_inlinees`: the JIT considered inlining something. Call it once Mono can find the code.
-void outline_compiled(MonoMethod *method, struct bytes code, bool may_hide_inlinees);
+// Call it once Mono can find the code. `is_free_of_inlinees`: the JIT had no candidate.
+void outline_compiled(MonoMethod *method, struct bytes code, bool is_free_of_inlinees);
 
 void outline_precompiled(MonoJitInfo *code);

@@ -12,7 +12,7 @@ static const struct {
     const char *explanation;
 } causes[] = {
     {SYMBOLS_MISMATCHED,
-     "the PDB does not match the assembly, so it is not used; deploy both from one build"},
+     "the PDB or MDB does not match the assembly, so it is not used; deploy both from one build"},
     {SYMBOLS_UNSUPPORTED,
      "the PDB is in the Windows format; build with DebugType portable or embedded"},
     {SYMBOLS_DAMAGED, "the PDB is damaged"},

@@ -226,6 +226,22 @@ const struct record *inference_complete(struct inference *inference, const struc
     return job.result ? job.result : record;
 }
 
+// Of the compilers that put code in a library of its own, none makes a tail call unasked.
+static bool may_jump_out(const struct known_assembly *home, const struct code *code)
+{
+    if (home->module->base) {
+        struct bytes bytes = precompiled_code(home, code->start, code->size);
+        return !bytes.size || machine_code_may_jump_out(bytes);
+    }
+    struct il_body body;
+    error_destroy(assembly_method_body(&home->assembly, code->root->token, &body));
+    struct il_instruction instruction;
+    for (uint32_t at = 0; il_decode(body.code, at, &instruction); at += instruction.size)
+        if (instruction.opcode == IL_TAIL || instruction.opcode == IL_JMP)
+            return true;
+    return false;
+}
+
 bool inference_may_tail_call(struct inference *inference, const struct code *code)
 {
     if (code->tier != TIER_PRECOMPILED || !code->start)
@@ -233,8 +249,7 @@ bool inference_may_tail_call(struct inference *inference, const struct code *cod
     if (map_find(&inference->without_jumps, code->start))
         return false;
     const struct known_assembly *home = resolver_assembly(&inference->resolver, code->root->module);
-    struct bytes bytes = home ? precompiled_code(home, code->start, code->size) : (struct bytes){0};
-    if (!bytes.size || machine_code_may_jump_out(bytes))
+    if (!(code->root->flags & METHOD_STUB) && (!home || may_jump_out(home, code)))
         return true;
     map_insert(&inference->without_jumps, code->start);
     return false;

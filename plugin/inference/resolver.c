@@ -281,7 +281,7 @@ static const struct known_method *read_definition(struct resolver *resolver,
     known->is_final = metadata_get(&assembly->metadata, METHOD_DEF_FLAGS, token) & METHOD_FINAL;
     known->is_non_versionable =
         has_attribute(&assembly->metadata, token, "NonVersionableAttribute");
-    error_destroy(pdb_sequence_points(&assembly->pdb, token, resolver->arena, &known->points));
+    error_destroy(assembly_sequence_points(assembly, token, resolver->arena, &known->points));
     if (failed(assembly_method_body(assembly, token, &known->body)) ||
         failed(assembly_describe_method(assembly, token, (struct instantiation){0}, resolver->arena,
                                         &known->method)))

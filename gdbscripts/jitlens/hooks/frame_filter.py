@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from gdb.FrameDecorator import FrameDecorator
 
+import _jitlens
 import gdb
 from jitlens import session, stack, text
 from jitlens.errors import Error
@@ -46,6 +47,13 @@ class _InferredFrame(FrameDecorator):  # type: ignore[misc]
         return None
 
 
+def _precompiled_name(frame: gdb.Frame) -> str | None:
+    """In a native library, GDB has only the symbol that the runtime's compiler made up."""
+    address = frame.pc() - (frame.level() > 0)
+    method = gdb.solib_name(address) and _jitlens.method_at(session.target(), address)
+    return text.safe(method["display"] or "??") if method else None
+
+
 class _UsualFrame(FrameDecorator):  # type: ignore[misc]
     """With no filter, GDB leaves out the address at a line's start and in an inlined call."""
 
@@ -63,19 +71,21 @@ class _UsualFrame(FrameDecorator):  # type: ignore[misc]
         frame = self.inferior_frame()
         if frame.name() is None and frame.type() == gdb.NORMAL_FRAME:
             return stubs.stub_name(frame.pc()) or "??"
-        return super().function()
+        return _precompiled_name(frame) or super().function()
 
 
 def _find_inferred(window: int) -> tuple[dict[int, list[Frame]], int | None]:
     """The frames to print before each level, and the first level past the window, if any.
 
-    A stub that only this filter can name has an entry too.
+    A frame that only this filter can name has an entry too.
     """
     physical = list(itertools.islice(stack.physical_frames(), window))
     inferred = {}
     for source, frames in stack.resolve(physical):
         missing = [frame for frame in frames if frame["level"] is None]
-        if missing or (frames[0]["code"] == "stub" and source.levels[0].name() is None):
+        is_nameless = frames[0]["code"] == "stub" and source.levels[0].name() is None
+        is_misnamed = frames[0]["code"] == "managed" and gdb.solib_name(source.levels[0].pc())
+        if missing or is_nameless or is_misnamed:
             inferred[source.levels[0].level()] = missing
     return inferred, physical[-1].levels[-1].level() + 1 if len(physical) == window else None
 

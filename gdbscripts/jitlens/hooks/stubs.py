@@ -6,6 +6,7 @@ symbols or run a command.
 
 import functools
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from gdb.unwinder import Unwinder, register_unwinder
@@ -16,7 +17,7 @@ from jitlens import session
 
 _RUNTIME_LIBRARY = "libcoreclr.so"
 _KERNEL_LIBRARY = "system-supplied DSO"
-_REGISTERS = ("rip", "rsp", "rbp", "rbx", "r12", "r13", "r14", "r15")
+REGISTERS = ("rip", "rsp", "rbp", "rbx", "r12", "r13", "r14", "r15")
 _WORD_MASK = (1 << 64) - 1
 _SECTION = re.compile(rf"(0x\w+) - (0x\w+) is \.\S+(?: in {_KERNEL_LIBRARY}.*)?$", re.MULTILINE)
 
@@ -61,36 +62,42 @@ def is_unknown_code(pc: int) -> bool:
     return not _is_described(process, pc) and stub_name(pc) is None
 
 
-def _read_register(frame: Any, name: str) -> int | None:
+def read_register(frame: Any, name: str) -> int | None:
     try:
         return int(frame.read_register(name)) & _WORD_MASK
     except (gdb.error, ValueError):
         return None
 
 
+def unwind_info(frame: Any, address: int, code: int, caller: Mapping[str, int | None]) -> Any:
+    word = frame.architecture().integer_type(64, False)
+    info = frame.create_unwind_info(
+        _FrameId(gdb.Value(address).cast(word), gdb.Value(code).cast(word))
+    )
+    for name, value in caller.items():
+        if value is not None:
+            info.add_saved_register(name, gdb.Value(value).cast(word))
+    return info
+
+
 class _StubUnwinder(Unwinder):  # type: ignore[misc]
     def __call__(self, frame: Any) -> Any:
-        pc = _read_register(frame, "rip")
+        pc = read_register(frame, "rip")
         if pc is None or stub_name(pc) is None:
             return None
-        before = [_read_register(frame, name) for name in _REGISTERS]
+        before = [read_register(frame, name) for name in REGISTERS]
         unwound = _jitlens.unwind_stub(
             session.memory(),
             gdb.solib_name(pc) is not None,
-            _read_register(frame, "fs_base") or 0,
+            read_register(frame, "fs_base") or 0,
             [value or 0 for value in before],
         )
         if unwound is None:
             return None
         frame_address, after = unwound
-        word = frame.architecture().integer_type(64, False)
-        info = frame.create_unwind_info(
-            _FrameId(gdb.Value(frame_address).cast(word), gdb.Value(pc).cast(word))
-        )
-        for name, old, new in zip(_REGISTERS, before, after, strict=False):
-            if old is not None:
-                info.add_saved_register(name, gdb.Value(new).cast(word))
-        return info
+        known = zip(REGISTERS, before, after, strict=False)
+        caller = {name: None if old is None else new for name, old, new in known}
+        return unwind_info(frame, frame_address, pc, caller)
 
 
 def note_program() -> None:

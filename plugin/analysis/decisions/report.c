@@ -40,7 +40,7 @@ const char *record_silence(const struct record *record)
     default:
         return record->may_hide_inlinees && record->decision_count == 0
                    ? "jitlens did not see this method being compiled. Start the program with "
-                     "'jitlens run' or 'jitlens exec'."
+                     "'jitlens run' or 'jitlens exec'; if you did, 'jit status' says why."
                    : NULL;
     }
 }

@@ -1,0 +1,210 @@
+"""What is particular to Mono. The tests of the commands themselves run on both runtimes."""
+
+import re
+import struct
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from support import process, toolchain, workloads
+from support.lens import own_frames
+
+BT = "jit bt -json"
+STATUS = "jit status -json"
+ZIP = [("Customer.get_Zip", "faulting getter"), ("Program.ZipOf", "null address")]
+AT_THE_STOP = [
+    ("Program.Stop<int>", "// stop"),
+    ("Program.Inner", "// inner"),
+    ("Program.Outer", "first copy"),
+    ("Program.Main.lambda#1", "through the framework"),
+    ("Program.Main", "through the framework"),
+]
+
+
+def assert_stack_begins(frames, program, expected):
+    frames = own_frames(frames)[: len(expected)]
+    assert [(frame["display"], frame["line"], frame["certainty"]) for frame in frames] == [
+        (name, program.line(text), "exact") for name, text in expected
+    ]
+
+
+def stacks(transcript):
+    return [process.json_objects(text)[0]["threads"][0]["frames"] for text in transcript.all(BT)]
+
+
+@pytest.mark.on("mono")
+def test_each_inlined_copy_has_its_lines_from_an_mdb_through_the_precompiled_mscorlib(lens):
+    program = lens.compile("mono_frames", mcs=True)
+    gdb = lens.debug(program, "run", BT, "bt", STATUS, "continue", BT, arguments=["stop"])
+    first, second = stacks(gdb)
+    assert_stack_begins(first, program, AT_THE_STOP)
+    assert_stack_begins(second, program, [*AT_THE_STOP[:2], ("Program.Outer", "second copy")])
+    assert "in System.Collections.Generic.List<T>.ForEach (" in gdb["bt"] and "??" not in gdb["bt"]
+    assert (gdb.json(STATUS)["dropped"], gdb.json(STATUS)["notes"]) == (0, [])
+
+
+@pytest.mark.on("mono")
+def test_gdb_unwinds_a_precompiled_method_at_every_instruction(lens):
+    walk = (
+        "python while gdb.newest_frame().name() != 'Program.Main': "
+        "print('caller', gdb.newest_frame().older().name()); gdb.execute('nexti', to_string=True)"
+    )
+    program = lens.compile("mono_frames")
+    gdb = lens.debug(program, "tbreak List<T>.ForEach", "run", walk, arguments=["quiet"])
+    callers = Counter(re.findall(r"^caller (.*)", gdb[walk], re.MULTILINE))
+    assert callers["Program.Main"] > 20 and len(callers) == 1
+
+
+@pytest.mark.on("mono6.8")
+def test_an_mdb_of_another_build_is_not_used(lens):
+    program = lens.compile("mono_frames", mcs=True).copy_to(lens.folder)
+    other = lens.compile("mono_frames", mcs=True, optimize=False).path.with_suffix(".exe.mdb")
+    program.path.with_suffix(".exe.mdb").write_bytes(other.read_bytes())
+    gdb = lens.debug(program, "run", BT, "jit status", arguments=["stop"])
+    frames = own_frames(gdb.frames())
+    assert [(frame["display"], frame["line"]) for frame in frames] == [
+        (name, None) for name, _ in AT_THE_STOP
+    ]
+    assert re.search("mono_frames.*does not match", gdb["jit status"])
+
+
+@pytest.mark.on("mono")
+def test_catch_finds_the_check_that_failed(lens):
+    program = lens.compile("mono_frames")
+    expected = [
+        [("Program.At", "range check"), ("Program.Sum", "out of range")],
+        ZIP,
+        [("Program.ZipOf", "null address")],  # the call itself fails
+        [("Program.NameOf", "one cast"), ("Program.Lowered", "// casts")],
+        [("Program.Box.get_Pair", "struct getter"), ("Program.Lowered", "// copies")],
+        [("Program.Main.lambda#8", "divides")],
+    ]
+    stops = ["run", BT, *["continue", BT] * (len(expected) - 1)]
+    kinds = ("IndexOutOfRange", "NullReference", "InvalidCast", "DivideByZero")
+    catches = [f"jit catch {kind}Exception" for kind in kinds]
+    gdb = lens.debug(program, *catches, *stops, arguments=["handled"])
+    for frames, places in zip(stacks(gdb), expected, strict=True):
+        assert_stack_begins(frames, program, places)
+
+
+@pytest.mark.on("mono")
+@pytest.mark.parametrize("options", ["", "--debug"])
+def test_the_programs_own_traces_are_untouched_and_gdb_never_stops(lens, options):
+    command = [*lens.compile("mono_frames", mcs=True).command, "handled"]
+    env = {"MONO_ENV_OPTIONS": f"-O=-aot {options}"}
+    plain = lens.run(command, env)
+    assert plain.stdout.count("Exception: ") == 6
+    assert ("mono_frames.cs:" in plain.stdout) == bool(options)
+    assert lens.jitlens("exec", "--", *command, env=env) == plain
+    assert "exited normally" in lens.debug(command, "run", env=env)["run"]
+
+
+@pytest.mark.on("mono6.8")
+def test_the_verbose_output_that_the_user_asks_for_is_all_there(lens):
+    command = [*lens.compile("mono_frames").command, "quiet"]
+    env = {"MONO_VERBOSE_METHOD": "Main"}
+    plain, ours = (
+        re.findall(r"^(?:INLINE \w+|inline failed.*|converting method)", run.stdout, re.MULTILINE)
+        for run in (lens.run(command, env), lens.jitlens("exec", "--", *command, env=env))
+    )
+    assert "inline failed: call" in plain and ours == plain
+
+
+@pytest.mark.on("mono")
+@pytest.mark.parametrize("where", ["unhandled", "thread"])
+def test_an_unhandled_exception_stops_once_and_at_its_throw(lens, where):
+    program = lens.compile("mono_frames")
+    gdb = lens.debug(program, "run", BT, "continue", arguments=[where])
+    assert "NullReferenceException" in gdb["run"] and "cleaned up" not in gdb["run"]
+    assert_stack_begins(gdb.frames(), program, ZIP)
+    assert "exited with code" in gdb["continue"]
+
+
+@pytest.mark.on("mono6.8")
+def test_an_exception_that_a_filter_declines_stops_before_the_end(lens):
+    gdb = lens.debug(lens.compile("mono_frames"), "run", "jit exception", arguments=["filter"])
+    assert "NullReferenceException" in gdb["jit exception"] and "exited" not in gdb["run"]
+
+
+@pytest.mark.on("mono")
+def test_a_native_crash_stops(lens):
+    program = lens.compile("mono_frames")
+    gdb = lens.debug(program, "run", BT, arguments=["crash"])
+    assert "received signal SIGSEGV" in gdb["run"] and "strlen" in gdb.frames()[0]["name"]
+    assert_stack_begins(gdb.frames(), program, [("Program.Main", "crashes")])
+
+
+@pytest.mark.on("mono")
+def test_each_refusal_has_monos_reason_or_a_derived_one(lens):
+    program = lens.compile("mono_reasons")
+    lines = enumerate(program.sources[0].read_text().splitlines(), 1)
+    expected = {number: line.split("; // ")[1] for number, line in lines if "; // " in line}
+    found = {}
+    for decision in lens.jitlens("inlines", "--json", "--", *program.command).json()["decisions"]:
+        if decision["root"] == "Program.Run" and decision["outcome"] == "inlined":
+            found[decision["line"]] = "inlined"
+        elif decision["root"] == "Program.Run":
+            assert decision["explanation"]
+            found[decision["line"]] = "Mono: " * ("derived" not in decision) + decision["reason"]
+    assert found == expected
+
+
+@pytest.mark.on("mono")
+def test_the_public_api_alone_gives_inferred_stacks_and_says_so(lens):
+    program = lens.compile("mono_frames", mcs=True)
+    env = {"JITLENS_MONO_API": "public"}
+    gdb = lens.debug(program, "run", BT, "jit status", arguments=["stop"], env=env)
+    stop, *callers = own_frames(gdb.frames())
+    assert (stop["name"], stop["line"]) == ("Stop", program.line("// stop"))
+    # Nothing public tells the two copies of Inner apart.
+    assert (callers[0]["name"], callers[0]["certainty"]) == ("Outer", "ambiguous")
+    assert {chain[0]["name"] for chain in callers[0]["candidates"] if chain} == {"Inner"}
+    assert_stack_begins(callers[1:], program, AT_THE_STOP[3:4])
+    assert "only Mono's public API is used" in gdb["jit status"]
+
+
+@pytest.mark.on("mono6.8")
+def test_freed_code_is_withdrawn(lens):
+    methods = "jit methods -json"
+    gdb = lens.debug(lens.compile("mono_domains"), "run", BT, methods, arguments=["unload"])
+    counts = Counter(method["display"] for method in gdb.json(methods)["methods"])
+    assert (counts["Program.InEveryDomain"], counts["Lasting"]) == (1, 1)
+    assert counts["Brief"] < 20  # the collector takes any word on a stack for a reference
+    names = [frame["display"] for frame in own_frames(gdb.frames())]
+    assert names[:3] == ["Program.Stop", "Lasting", "Program.RunDynamic"]
+
+
+def without_stamps(assembly):
+    """mcs gives each of its outputs the time and a random GUID."""
+    content = bytearray(assembly.read_bytes())
+    time = content.index(b"PE\0\0") + 8
+    (heap,) = struct.unpack_from("<I", content, content.index(b"#GUID\0") - 8)
+    guid = content.index(b"BSJB") + heap
+    return bytes(content[:time] + content[time + 4 : guid] + content[guid + 16 :])
+
+
+@pytest.mark.on("mono")
+def test_mcs_on_several_threads_gets_code_of_the_same_size_and_writes_the_same(lens):
+    host, compiler, *arguments = workloads.mcs(lens.runtime, lens.folder / "unused", classes=1)
+    arguments = [argument for argument in arguments if not argument.startswith("-out:")]
+    driver = [lens.compile("mono_domains").path, "threads", compiler, "2", *arguments]
+
+    def run(*launcher):
+        command = [*launcher, host, "-O=-aot", "--jitmap", *driver]
+        with process.started(command, cwd=lens.folder) as mono:
+            streams = mono.communicate(timeout=process.TIMEOUT)
+        jit_map = Path(f"/tmp/perf-{mono.pid}.map")  # where Mono lists its code
+        sizes = re.findall(r"^\w+ (\w+) (Mono\.CSharp\..*)", jit_map.read_text(), re.MULTILINE)
+        jit_map.unlink()
+        outputs = {without_stamps(lens.folder / f"{index}/output.dll") for index in range(2)}
+        return mono.returncode, streams, outputs, {name: int(size, 16) for size, name in sizes}
+
+    (*plain, expected), (*ours, sizes) = run(), run(toolchain.JITLENS, "exec", "--")
+    assert ours == plain and plain[0] == 0 and len(plain[2]) == 1
+    assert sizes.keys() == expected.keys() and len(sizes) > 1000
+    # Mono numbers its interfaces differently from run to run, and a test for one takes a few bytes
+    # more or less with its number.
+    changes = {name: abs(sizes[name] - size) for name, size in expected.items()}
+    assert [name for name, change in changes.items() if change > 16 + sizes[name] / 10] == []
+    assert sum(map(bool, changes.values())) < len(sizes) / 5
