@@ -1,6 +1,8 @@
 """Runs inside GDB, and takes awkward_stops.cs to places where no breakpoint can be set."""
 
 import json
+import os
+import signal
 
 import gdb
 from jitlens.hooks.stubs import stub_name
@@ -25,6 +27,13 @@ def step_until(name):
 
 def step_into_stub():
     step_until("[interface dispatch stub]")
+
+
+def signal_here():
+    os.kill(gdb.selected_inferior().pid, signal.SIGINT)
+    gdb.execute("set scheduler-locking on")
+    gdb.execute("continue")
+    gdb.execute("set scheduler-locking off")
 
 
 def wait_for_hijack():

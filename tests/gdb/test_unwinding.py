@@ -58,6 +58,7 @@ def test_gdb_names_stubs_and_sees_through_faults_and_hijacks(lens):
         "python step_into_stub()",
         "bt",
         "jit bt -json",
+        "python signal_here()",
         "continue",
         "bt",
         "continue",
@@ -70,6 +71,7 @@ def test_gdb_names_stubs_and_sees_through_faults_and_hijacks(lens):
     )
     in_stub, after_fault, after_fault_in_stub, hijacked = map(functions, transcript.all("bt"))
     assert in_stub[:3] == ["[interface dispatch stub]", "Awkward.Count", "Awkward.Main"]
+    assert "the runtime's [interface dispatch stub]" in transcript["python signal_here()"]
     innermost, caller, *_ = transcript.frames()
     assert (innermost["code"], caller["display"]) == ("stub", "Awkward.Count")
 

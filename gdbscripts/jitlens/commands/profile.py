@@ -7,6 +7,7 @@ from jitlens.command import Command, Options, Parser
 from jitlens.errors import Error, as_warning
 
 _DEFAULT_RATE = 1000
+_HIGHEST_RATE = 10_000
 _DEFAULT_ROWS = 20
 
 
@@ -61,6 +62,8 @@ class Profile(Command):
 
     def _start(self, rate: int) -> None:
         inferior = gdb.selected_inferior()
+        if rate > _HIGHEST_RATE:
+            raise Error(f"The rate may be at most {_HIGHEST_RATE} samples a second.")
         if self._sampled is not None:
             raise Error("Sampling has started already. Use `jit profile stop` first.")
         if inferior.pid and inferior.connection.type != "native":

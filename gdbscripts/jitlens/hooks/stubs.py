@@ -4,6 +4,7 @@ GDB calls an unwinder at stops that it never shows, so the unwinder may not refr
 symbols or run a command.
 """
 
+import contextlib
 import functools
 import re
 from collections.abc import Mapping
@@ -120,7 +121,15 @@ def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
         _note_if_ours()
 
 
+def _explain_stop(event: gdb.StopEvent) -> None:
+    """GDB has just said `?? ()`."""
+    with contextlib.suppress(gdb.error):
+        if isinstance(event, gdb.SignalEvent) and (name := stub_name(gdb.newest_frame().pc())):
+            gdb.write(f"This is the runtime's {name}; `up` leads to its caller.\n")
+
+
 def install() -> None:
+    gdb.events.stop.connect(_explain_stop)
     register_unwinder(None, _StubUnwinder("jitlens-stubs"), replace=True)
     gdb.events.new_objfile.connect(_on_new_objfile)
     _note_if_ours()
