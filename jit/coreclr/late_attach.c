@@ -77,6 +77,17 @@ static void watch_precompiled_code(void)
         agent_note("precompiled code that first runs from now on is not recorded (0x%08x)", result);
 }
 
+// The rundown lists precompiled code module by module.
+static void publish_precompiled(const struct rundown_method *event)
+{
+    static uint64_t last_module;
+    if (event->module != last_module && !(event->flags & RUNDOWN_IS_GENERIC)) {
+        last_module = event->module;
+        coreclr_publish_precompiled_imports(event->module);
+    }
+    coreclr_precompiled_code_found(event->handle);
+}
+
 static void publish(const struct rundown_method *event)
 {
     static const enum tier tiers[RUNDOWN_TIER_MASK + 1] = {
@@ -98,7 +109,7 @@ static void publish(const struct rundown_method *event)
             event->handle, event->start, event->size,
             tiers[event->flags >> RUNDOWN_TIER_SHIFT & RUNDOWN_TIER_MASK]);
     else
-        coreclr_precompiled_code_found(event->handle);
+        publish_precompiled(event);
 }
 
 static void end_catching_up(struct error *error)

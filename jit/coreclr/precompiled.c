@@ -120,3 +120,22 @@ void coreclr_precompiled_code_found(uintptr_t handle)
     if (error)
         agent_count_loss(error);
 }
+
+// The runtime gives a handle only for a method that it has loaded, and no other can have run.
+void coreclr_publish_precompiled_imports(uintptr_t module_handle)
+{
+    struct coreclr_module *module;
+    struct error *error = coreclr_module_find(module_handle, &module);
+    if (error) {
+        agent_count_loss(error);
+        return;
+    }
+    const struct metadata *metadata = &module->assembly.metadata;
+    for (uint32_t row = token_make(TABLE_IMPL_MAP, 1); metadata_has(metadata, row); row++) {
+        uint32_t token = metadata_get(metadata, IMPL_MAP_MEMBER, row);
+        uintptr_t handle = 0;
+        if (ready_method_function(&module->assembly.image, token) != NO_FUNCTION &&
+            INFO_CALL(GET_FUNCTION_FROM_TOKEN, module_handle, token, &handle) == COM_OK && handle)
+            coreclr_precompiled_code_found(handle);
+    }
+}

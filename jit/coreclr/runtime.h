@@ -13,6 +13,7 @@ extern struct coreclr_runtime coreclr_runtime;
 // The slots of ICorProfilerInfo12 that we use, named as in corprof.idl.
 enum info_slot {
     INFO_GET_CLASS_FROM_OBJECT = 3,
+    INFO_GET_FUNCTION_FROM_TOKEN = 8,
     INFO_IS_ARRAY_CLASS = 11,
     INFO_GET_MODULE_META_DATA = 21,
     INFO_GET_IL_FUNCTION_BODY = 22,

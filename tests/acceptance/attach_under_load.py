@@ -64,6 +64,7 @@ def main(lens):
             is_done.set()
         waits = [wait for client in clients for wait in client.result()]
         assert service.communicate("") == ("", "") and service.returncode == 0
+    assert not tally["cut short"], tally
     print(
         f"{ATTACHES} attaches, {len(waits):,} requests, none failed; "
         f"the median took {statistics.median(waits) * 1000:.1f} ms, the slowest {max(waits):.1f} s",
