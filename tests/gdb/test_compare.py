@@ -161,7 +161,7 @@ def test_an_interrupt_gives_the_report_so_far_and_leaves_no_process(lens):
 
 def test_a_run_past_the_time_limit_is_no_pass(lens):
     options = ["--timeout", "1", "--at", "Compared.Count"]
-    result = compare(lens, lens.compile("compared"), "hang", options=options, status=2)
+    result = compare(lens, lens.compile("compared"), "wait", options=options, status=2)
     assert (result["finished"], result["output_differs"]) == (False, None)
     assert "time limit of 1 s" in result["notes"][0]
 

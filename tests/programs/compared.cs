@@ -94,6 +94,9 @@ static class Compared
             for (int wrong = 0; wrong < 40 && hasTiers; Thread.Sleep(wrong > 0 ? 50 : 0))
                 wrong += ProxyIsGone() ? 1 : 0;
             break;
+        case "wait":
+            Thread.Sleep(Timeout.Infinite);
+            break;
         case "hang":
             Proxy();
             System.IO.File.WriteAllText("child", Process.Start("sleep", "600").Id + " " + Process.GetCurrentProcess().Id);

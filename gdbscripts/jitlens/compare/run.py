@@ -54,6 +54,7 @@ class Run:
         self.was_interrupted = False
         self.timed_out = False
         self._is_resting = False  # a breakpoint is off for having reached the cap
+        self._is_overdue = False
         self._has_loaded_library = False
         self._event: gdb.StopEvent | None = None
 
@@ -91,36 +92,30 @@ class Run:
         self._has_loaded_library |= session.is_library(event.new_objfile)
 
     def _watch(self, pid: int, ended: threading.Event) -> None:
-        """Runs in a thread of its own, so it must not call GDB."""
+        """Runs in a thread of its own, so it must not call GDB. Nor does it kill the program: GDB
+        can wait for ever for a thread that dies while being stopped."""
         deadline = time.monotonic() + self.plan.timeout
         for tick in itertools.count(1):
             if ended.wait(1 / _TICKS_A_SECOND):
                 return
-            if time.monotonic() >= deadline:
-                break
+            self._is_overdue = time.monotonic() >= deadline
             if tick % _TICKS_BETWEEN_PROGRESS == 0:
                 stops = text.counted(sum(list(self.stops.values())), "stop")
                 self.plan.tell(f"{self.mode} run: {tick // _TICKS_A_SECOND} s, {stops}")
             # Under tiered compilation the code goes on changing, so a capped site is still sampled.
-            if self._is_resting and self.mode == "default":
+            if self._is_overdue or (self._is_resting and self.mode == "default"):
                 self._is_resting = False
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGSTOP)
-        self.timed_out = True
-        _kill_group(pid)
 
     def _follow(self, points: dict[gdb.Breakpoint, sites.Site]) -> None:
         while session.is_live():
-            self._event = None
-            try:
-                gdb.execute("continue", to_string=True)
-                self._handle_stop(points)
-            except (gdb.error, Error):
-                if not self.timed_out:
-                    raise
+            if self._is_overdue:
+                self.timed_out = True
                 return
-        if self.timed_out:
-            return
+            self._event = None
+            gdb.execute("continue", to_string=True)
+            self._handle_stop(points)
         code = gdb.convenience_variable("_exitcode")
         self.status = -int(gdb.convenience_variable("_exitsignal")) if code is None else int(code)
         if not self._has_loaded_library:
@@ -160,15 +155,11 @@ class Run:
         )
 
 
-def _kill_group(pid: int) -> None:
-    """GDB makes the program the leader of a process group, which its children are in too."""
-    with contextlib.suppress(ProcessLookupError):
-        os.killpg(pid, signal.SIGKILL)
-
-
 def _end_process() -> None:
+    """GDB makes the program the leader of a process group, which its children are in too."""
     if session.is_live():
         pid = gdb.selected_inferior().pid
         with contextlib.suppress(gdb.error), gdb.with_parameter("confirm", False):
             gdb.execute("kill", to_string=True)
-        _kill_group(pid)
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(pid, signal.SIGKILL)
