@@ -64,6 +64,8 @@ class Run:
         ended = threading.Event()
         with contextlib.ExitStack() as cleanup:
             cleanup.enter_context(gdb.with_parameter("suppress-cli-notifications", True))
+            # libthread_db fails on a thread that is stopped as it exits, and nothing here needs it.
+            cleanup.enter_context(gdb.with_parameter("libthread-db-search-path", os.devnull))
             source = cleanup.enter_context(self.plan.input.for_one_run())
             points = cleanup.enter_context(sites.breakpoints_at(self.plan.sites))
             for registry, handler in (
