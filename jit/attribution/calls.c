@@ -15,19 +15,15 @@ struct call_index {
     index_array throws;
 };
 
-static uint64_t definition_key(const struct method *method)
-{
-    return method->token && method->module ? method->module->id << 32 | method->token : ~method->id;
-}
-
 static void index_call(struct arena *arena, struct call_index *index, const struct token_fact *fact,
                        uint32_t step)
 {
     if (fact->callee)
-        step_lists_add(&index->by_callee, definition_key(fact->callee), step);
+        step_lists_add(&index->by_callee, method_definition_key(fact->callee), step);
     for (uint32_t target = 0; target < fact->devirtualized_count; target++) {
         if (fact->devirtualized[target])
-            step_lists_add(&index->by_callee, definition_key(fact->devirtualized[target]), step);
+            step_lists_add(&index->by_callee, method_definition_key(fact->devirtualized[target]),
+                           step);
     }
     if (fact->dispatch_cell)
         step_lists_add(&index->by_cell, fact->dispatch_cell, step);
@@ -110,7 +106,7 @@ void calls_find_candidates(struct matching *matching)
             offer_indirect(matching, &index, event);
         else
             offer(matching, event,
-                  step_lists_find(&index.by_callee, definition_key(event->target.method)));
+                  step_lists_find(&index.by_callee, method_definition_key(event->target.method)));
         matching_keep_best(matching, &event->candidates, matching_region_score, event);
         if (!event->candidates.count) {
             event->kind = EVENT_HELPER;

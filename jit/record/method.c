@@ -53,3 +53,10 @@ void *method_clone(const struct method *method, size_t size)
     *block = copy;
     return block;
 }
+
+uint64_t method_definition_key(const struct method *method)
+{
+    if (!method->module || !method->token)
+        return method->id | UINT64_C(1) << 63;
+    return method->module->id << 32 | method->token;
+}

@@ -70,6 +70,9 @@ struct source_position sequence_points_find(struct sequence_points points, uint3
 // than the one that its callers name.
 bool method_same_definition(const struct method *first, const struct method *second);
 
+// Never zero, and equal for two methods just when `method_same_definition` holds.
+uint64_t method_definition_key(const struct method *method);
+
 // A zeroed heap block of `size` bytes that begins with a copy of `method`, whose strings follow in
 // the same block. NULL when there is no memory.
 void *method_clone(const struct method *method, size_t size);

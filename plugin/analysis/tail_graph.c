@@ -3,23 +3,14 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#define TOKEN_BITS 32
 #define ANY_DELEGATE_TYPE 2
-#define UNDEFINED_METHOD_BIT (UINT64_C(1) << 63)
-
-// Equal for two methods just when `method_same_definition` holds.
-static uint64_t definition_key(const struct method *method)
-{
-    if (!method->module || !method->token)
-        return method->id | UNDEFINED_METHOD_BIT;
-    return method->module->id << TOKEN_BITS | method->token;
-}
+#define NAME_KEY_BIT (UINT64_C(1) << 62) // which no definition key has
 
 uint64_t method_name_key(const struct method *method)
 {
     const char *dot = strrchr(method->name, '.');
     const char *name = dot ? dot + 1 : method->name;
-    return XXH3_64bits(name, strlen(name)) | UNDEFINED_METHOD_BIT;
+    return XXH3_64bits(name, strlen(name)) | NAME_KEY_BIT;
 }
 
 static int parameter_count(const struct method *method)
@@ -55,7 +46,7 @@ void tail_graph_init(struct tail_graph *graph, struct arena *arena)
 static void add_edge(struct tail_graph *graph, struct tail_edge description)
 {
     const struct method *root = description.record->nodes[0].method;
-    struct map_entry *entry = map_insert(&graph->nodes, definition_key(root));
+    struct map_entry *entry = map_insert(&graph->nodes, method_definition_key(root));
     if (!entry->pointer) {
         struct map_entry *namesakes = map_insert(&graph->nodes_by_name, method_name_key(root));
         struct tail_node node = {root, .next_namesake = namesakes->pointer};
@@ -71,9 +62,11 @@ static void add_edge(struct tail_graph *graph, struct tail_edge description)
         edge->target.callee && (dispatch == DISPATCH_DIRECT || dispatch == DISPATCH_VIRTUAL);
     if (!is_named && dispatch != DISPATCH_HELPER)
         edge->target.dispatch = DISPATCH_INDIRECT;
-    entry = map_insert(&graph->edges_by_name,
-                       is_named ? method_name_key(edge->target.callee) : UNNAMED_TARGET);
-    edge->next_to_name = entry->pointer;
+    entry = map_insert(&graph->edges_by_target, !is_named ? UNNAMED_TARGET
+                                                : dispatch == DISPATCH_DIRECT
+                                                    ? method_definition_key(edge->target.callee)
+                                                    : method_name_key(edge->target.callee));
+    edge->next_to_target = entry->pointer;
     entry->pointer = edge;
 }
 
@@ -140,7 +133,7 @@ static void add_taken_address(struct tail_graph *graph, const struct taken_addre
     const struct method *constructor = address->delegate_constructor;
     uint64_t type =
         constructor ? tail_graph_shape(graph, constructor)->type_key : ANY_DELEGATE_TYPE;
-    add_pointer(graph, definition_key(address->method), type);
+    add_pointer(graph, method_definition_key(address->method), type);
     if (address->method->flags & METHOD_VIRTUAL)
         add_pointer(graph, method_name_key(address->method), type);
     if (address->method->flags & METHOD_DELEGATE_INVOKE)
@@ -161,12 +154,12 @@ void tail_graph_add(struct tail_graph *graph, const struct record *record)
 
 void tail_graph_add_opaque(struct tail_graph *graph, const struct method *method)
 {
-    map_insert(&graph->opaque, definition_key(method));
+    map_insert(&graph->opaque, method_definition_key(method));
 }
 
 struct tail_node *tail_graph_node(const struct tail_graph *graph, const struct method *method)
 {
-    const struct map_entry *entry = map_find(&graph->nodes, definition_key(method));
+    const struct map_entry *entry = map_find(&graph->nodes, method_definition_key(method));
     return entry ? entry->pointer : NULL;
 }
 
@@ -179,7 +172,7 @@ struct tail_node *tail_graph_namesakes(struct tail_graph *graph, const struct me
 
 bool tail_graph_is_opaque(const struct tail_graph *graph, const struct method *method)
 {
-    return map_find(&graph->opaque, definition_key(method));
+    return map_find(&graph->opaque, method_definition_key(method));
 }
 
 // A lambda or a dynamic method has no other use, wherever its delegate was made.
@@ -196,9 +189,19 @@ static bool has_pointer(struct tail_graph *graph, uint64_t method_key, const str
 bool tail_graph_is_pointed_to(struct tail_graph *graph, const struct method *method,
                               const struct method *invoke)
 {
-    return has_pointer(graph, definition_key(method), invoke) ||
+    return has_pointer(graph, method_definition_key(method), invoke) ||
            (method->flags & METHOD_VIRTUAL &&
             has_pointer(graph, tail_graph_shape(graph, method)->name_key, invoke));
+}
+
+uint64_t tail_graph_pointer_kind(struct tail_graph *graph, const struct method *method)
+{
+    const struct map_entry *own = map_find(&graph->pointed_to, method_definition_key(method));
+    const struct map_entry *named =
+        map_find(&graph->pointed_to, tail_graph_shape(graph, method)->name_key);
+    return (own ? own->value : 0) +
+           (named && method->flags & METHOD_VIRTUAL ? named->value * 3 : 0) +
+           (method->module && method->module->is_framework);
 }
 
 void tail_graph_note_code(struct tail_graph *graph, const struct method *root, enum tier tier)

@@ -19,7 +19,7 @@ struct tail_edge {
     bool is_loop;        // stays in its record's code
     bool is_approximate; // its place and target are guesses
     struct tail_edge *next_from_node;
-    struct tail_edge *next_to_name;
+    struct tail_edge *next_to_target;
 };
 
 // A method that has made a tail call in some compiled version.
@@ -36,9 +36,10 @@ struct tail_graph {
     struct arena *arena;
     struct map nodes; // by definition
     struct map nodes_by_name;
-    struct map shapes;        // by the address of the method
-    struct map edges_by_name; // by the hash of the callee's name; all others under UNNAMED_TARGET
-    struct map pointed_to;    // the definitions whose address has been taken -> the delegate's type
+    struct map shapes; // by the address of the method
+    // By the callee's definition, or its name for a virtual call; all others under UNNAMED_TARGET.
+    struct map edges_by_target;
+    struct map pointed_to; // the definitions whose address has been taken -> the delegate's type
     struct map wrapping_types; // of the delegates that have been made from other delegates
     struct map opaque;         // the definitions with code whose tail calls are unknown
     uint32_t search_count;
@@ -60,6 +61,9 @@ bool tail_graph_is_opaque(const struct tail_graph *graph, const struct method *m
 // `invoke` is a delegate's method, or NULL for any call through a pointer.
 bool tail_graph_is_pointed_to(struct tail_graph *graph, const struct method *method,
                               const struct method *invoke);
+
+// A hash that is equal for methods that the same delegate types and helpers can lead to.
+uint64_t tail_graph_pointer_kind(struct tail_graph *graph, const struct method *method);
 
 // Whether every delegate of `method` is one of those. Each piece of code must have been noted.
 void tail_graph_note_code(struct tail_graph *graph, const struct method *root, enum tier tier);

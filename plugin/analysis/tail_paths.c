@@ -108,8 +108,9 @@ static void mark(struct search *search, struct tail_node *node)
 // `method` is NULL for the goal.
 static void mark_jumpers(struct search *search, uint64_t key, const struct method *method)
 {
-    const struct map_entry *entry = key ? map_find(&search->graph->edges_by_name, key) : NULL;
-    for (struct tail_edge *edge = entry ? entry->pointer : NULL; edge; edge = edge->next_to_name) {
+    const struct map_entry *entry = key ? map_find(&search->graph->edges_by_target, key) : NULL;
+    for (struct tail_edge *edge = entry ? entry->pointer : NULL; edge;
+         edge = edge->next_to_target) {
         if (edge->from->search == search->graph->search_count)
             continue;
         if (method ? may_enter(search, edge->target, search->query->jump_reach, method)
@@ -118,25 +119,40 @@ static void mark_jumpers(struct search *search, uint64_t key, const struct metho
     }
 }
 
+// The jumps that can enter one method of some shape can enter any other, so each shape is tried
+// once.
+static void mark_callers(struct search *search, struct map *tried, const struct method *method)
+{
+    const struct method_shape *shape = tail_graph_shape(search->graph, method);
+    uint64_t signature =
+        (uint64_t)shape->parameter_count << 2 | (method->flags & METHOD_STATIC ? 3 : 1);
+    mark_jumpers(search, method_definition_key(method), method);
+    if (method->flags & METHOD_VIRTUAL && !map_insert(tried, shape->name_key ^ signature)->value++)
+        mark_jumpers(search, shape->name_key, method);
+    const struct call_target pointer = {DISPATCH_INDIRECT};
+    if (may_enter(search, pointer, search->query->jump_reach, method) &&
+        !map_insert(tried, tail_graph_pointer_kind(search->graph, method) << 16 ^ signature)
+             ->value++)
+        mark_jumpers(search, UNNAMED_TARGET, method);
+}
+
 // Goes backwards from the goal, so that the walk forwards meets no dead ends.
 static void mark_leading_nodes(struct search *search)
 {
-    const struct map *edges = &search->graph->edges_by_name;
+    const struct map *edges = &search->graph->edges_by_target;
     search->graph->search_count++;
     if (search->query->goal) {
-        mark_jumpers(search, method_name_key(search->query->goal->nodes[0].method), NULL);
+        const struct method *goal = search->query->goal->nodes[0].method;
+        mark_jumpers(search, method_definition_key(goal), NULL);
+        mark_jumpers(search, method_name_key(goal), NULL);
         mark_jumpers(search, UNNAMED_TARGET, NULL);
     } else {
         for (size_t index = 0; index < edges->capacity; index++)
             mark_jumpers(search, edges->entries[index].key, NULL);
     }
-    const struct call_target pointer = {DISPATCH_INDIRECT};
-    for (uint32_t index = 0; index < search->leading.count; index++) {
-        const struct method *method = search->leading.items[index]->method;
-        mark_jumpers(search, tail_graph_shape(search->graph, method)->name_key, method);
-        if (may_enter(search, pointer, search->query->jump_reach, method))
-            mark_jumpers(search, UNNAMED_TARGET, method);
-    }
+    struct map tried = {.arena = search->graph->arena};
+    for (uint32_t index = 0; index < search->leading.count; index++)
+        mark_callers(search, &tried, search->leading.items[index]->method);
 }
 
 static void add_path(struct search *search, const struct step *step)
