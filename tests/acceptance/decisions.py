@@ -8,7 +8,6 @@ import json
 import struct
 import sys
 import tempfile
-import timeit
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -172,16 +171,23 @@ def page_times(lens, command):
     page = lens.folder / "roslyn.html"
     lens.jitlens("inlines", "--all", "--html", page, "--", *command)
     with chromium() as browser:
-        steps = {
-            f"opening the page ({page.stat().st_size >> 20} MB)": lambda: browser.get(
-                page.as_uri()
-            ),
-            "a key in its search": lambda: browser.find_element("id", "search").send_keys("e"),
-            "choosing a method": lambda: browser.find_element(
-                "css selector", ".method + *"
-            ).click(),
+
+        def busy_seconds():
+            browser.execute_async_script("requestAnimationFrame(() => setTimeout(arguments[0]))")
+            metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+            return next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+
+        browser.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
+        browser.get(page.as_uri())
+        opened = busy_seconds()
+        browser.find_element("id", "search").send_keys("e")
+        searched = busy_seconds()
+        browser.find_element("css selector", ".method + *").click()
+        return {
+            f"opening the page ({page.stat().st_size >> 20} MB)": opened,
+            "a key in its search": searched - opened,
+            "choosing a method": busy_seconds() - searched,
         }
-        return {name: timeit.timeit(step, number=1) for name, step in steps.items()}
 
 
 def main():
