@@ -58,7 +58,8 @@ static int compare_codes(const void *first_item, const void *second_item)
 static struct error *index_by_address(struct chunk_view *view)
 {
     view->by_address = ARENA_NEW(&view->arena, const struct code *, view->catalog.codes.count);
-    if (!view->by_address)
+    view->records = ARENA_NEW(&view->arena, const struct record *, view->catalog.codes.count);
+    if (!view->by_address || !view->records)
         return &error_no_memory;
     for (uint32_t index = 0; index < view->catalog.codes.count; index++) {
         const struct code *code = &view->catalog.codes.items[index];

@@ -18,6 +18,7 @@ struct chunk_view {
     struct catalog catalog;
     struct error *damage;
     const struct code **by_address; // those not withdrawn
+    const struct record **records;  // of each code, once decoded
     uint32_t live_count;
     uint64_t decision_count;
 };

@@ -11,16 +11,21 @@ const struct code *target_code_at(struct target *target, uint64_t address)
     return NULL;
 }
 
+// It stays with its chunk's view, so a change to another chunk costs no decoding.
 const struct record *target_record(struct target *target, const struct code *code)
 {
-    struct map_entry *entry = code ? map_insert(&target->records, (uintptr_t)code) : NULL;
-    if (!entry || entry->pointer)
-        return entry ? entry->pointer : NULL;
-    struct record *record = ARENA_NEW(&target->cache, struct record, 1);
-    struct error *error = record ? code_decode(code, &target->cache, record) : NULL;
-    entry->pointer = error ? NULL : record;
+    if (!target || !code)
+        return NULL;
+    struct chunk_view *view =
+        (struct chunk_view *)((char *)code->catalog - offsetof(struct chunk_view, catalog));
+    const struct record **decoded = &view->records[code - view->catalog.codes.items];
+    if (*decoded)
+        return *decoded;
+    struct record *record = ARENA_NEW(&view->arena, struct record, 1);
+    struct error *error = record ? code_decode(code, &view->arena, record) : NULL;
+    *decoded = error ? NULL : record;
     error_destroy(error);
-    return entry->pointer;
+    return *decoded;
 }
 
 const struct record *target_record_at(struct target *target, uint64_t address)

@@ -34,7 +34,6 @@ struct target {
 
     // Made on demand, and dropped when the store changes.
     struct arena cache;
-    struct map records; // by the address of their `struct code`
     struct code_list codes;
     struct method_list methods;
     struct module_list modules;

@@ -34,7 +34,6 @@ struct error *target_create(struct target_memory memory, uint64_t address, struc
         return &error_no_memory;
     (*target)->memory = memory;
     (*target)->address = address;
-    (*target)->records.arena = &(*target)->cache;
     (*target)->status = (struct target_status){.runtime = "", .runtime_version = ""};
     return NULL;
 }
@@ -191,7 +190,6 @@ struct error *target_refresh(struct target *target)
     sum_up(target, broken_link);
     if (changed) {
         target->status.generation++;
-        map_deinit(&target->records);
         arena_deinit(&target->cache);
         target->codes = (struct code_list){0};
         target->methods = (struct method_list){0};

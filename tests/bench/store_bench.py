@@ -2,6 +2,7 @@
 
 import statistics
 
+from bench.debugger_bench import CLOCK, LATER_STOPS, NOTE_CHUNKS, SINCE_LAST_CHUNK, intervals
 from bench.measuring import Figure
 from support import cores, process, toolchain
 
@@ -19,6 +20,20 @@ def measure_report(bench):
         command = [toolchain.JITLENS, "report", core]
         seconds = statistics.median(bench.cpu_seconds(command) for _ in range(bench.rounds))
         yield Figure(f"report on a core of 50,000 methods {what}", seconds, 1.5, unit="s")
+
+
+def measure_stops_among_large_records(bench):
+    """The open chunk is nearly full, which is the worst case."""
+    stops = ["call", *["fill=1", "call"] * LATER_STOPS]
+    toy = ["--args", TOY, "fill=50900", "low=Toy.A", *stops]
+    commands = [NOTE_CHUNKS, "tbreak main", "run", "break stop_here", "continue", "bt", SINCE_LAST_CHUNK, CLOCK]
+    commands += ["continue", "bt", CLOCK] * LATER_STOPS
+    session = bench.lens.batch([bench.lens.gdb, "-ix", toolchain.PLUGIN], commands, toy)
+    assert "Toy.A" in session["bt"]
+    what = "50,000 methods of 18 decisions"
+    yield Figure(f"{what}: first stop and bt", float(session[SINCE_LAST_CHUNK]), 0.5, unit="s")
+    later = 1000 * statistics.median(intervals(session))
+    yield Figure(f"{what}: a later stop and bt", later, 20, unit="ms")
 
 
 def peak_megabytes(*arguments):
