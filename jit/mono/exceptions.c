@@ -74,10 +74,9 @@ static mono_bool visit(MonoMethod *method, int32_t native_offset, int32_t il_off
 static bool is_surely_unhandled(MonoObject *exception)
 {
     struct search search = {mono_object_get_class(exception)};
-    // The first two end a thread quietly, and the third leaves no stack for the search.
+    // These end a thread quietly.
     if (is_named(search.thrown, "ThreadAbortException") ||
-        is_named(search.thrown, "AppDomainUnloadedException") ||
-        is_named(search.thrown, "StackOverflowException"))
+        is_named(search.thrown, "AppDomainUnloadedException"))
         return false;
     mono_stack_walk(visit, &search);
     return search.has_frame && !search.is_caught;

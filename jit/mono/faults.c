@@ -2,75 +2,65 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <ucontext.h>
 
-#include "jit/base/memory.h"
-#include "jit/record/registers.h"
-
-enum {
-    // A fault this near to rsp is a stack overflow, which has no room for another frame.
-    OVERFLOW_DISTANCE = 64 * 1024,
-};
-
-static __thread struct fault {
-    greg_t registers[DWARF_REGISTER_COUNT];
+// What the kernel puts on the stack for a handler: its `struct rt_sigframe`, and one word more.
+static __thread struct signal_frame {
+    void *restorer;
+    char context[offsetof(ucontext_t, uc_sigmask) + sizeof(uint64_t)];
+    siginfo_t information;
     greg_t handling; // where Mono meant to go on
-} fault;
+} pending;
+
+#define FRAME_WORDS "56"
+_Static_assert(sizeof(struct signal_frame) == 56 * sizeof(greg_t), "see FRAME_WORDS");
 
 static struct sigaction segmentation_action;
 static struct sigaction arithmetic_action;
 
-// Entered in place of Mono's routine, which never returns, with r11 pointing to `fault`. It copies
-// the registers to the stack, and describes itself as the signal frame that they belong to.
-void jitlens_fault_frame(void);
+// Entered in place of Mono's routine, which never returns, with r11 pointing to `pending`. It makes
+// that routine look like a signal handler, which any debugger can unwind, even without this file.
+// The handler itself cannot write there, as it may be running on that part of the stack.
+void jitlens_enter_handling(void);
 __asm__(".pushsection .text\n"
-        ".type jitlens_fault_frame, @function\n"
-        ".hidden jitlens_fault_frame\n"
-        ".globl jitlens_fault_frame\n"
-        "jitlens_fault_frame:\n"
+        ".type jitlens_enter_handling, @function\n"
+        ".hidden jitlens_enter_handling\n"
+        ".globl jitlens_enter_handling\n"
+        "jitlens_enter_handling:\n"
         ".cfi_startproc\n"
-        ".cfi_signal_frame\n"
-        ".cfi_undefined 16\n"
-        ".irp number, 16,15,14,13,12,11,10,9,8,7,6,5,4,3,2,1,0\n"
-        "    pushq 8*\\number(%r11)\n"
+        ".cfi_undefined rip\n"
+        ".set word, " FRAME_WORDS "\n"
+        ".rept " FRAME_WORDS "\n"
+        "    .set word, word - 1\n"
+        "    pushq 8*word(%r11)\n"
         ".endr\n"
-        // DW_CFA_def_cfa_expression: the interrupted rsp, which is *(rsp + 56).
-        ".cfi_escape 0x0f, 3, 0x77, 56, 0x06\n"
-        // DW_CFA_expression: each register is at rsp + 8 * its number, a two-byte SLEB128.
-        ".irp number, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16\n"
-        "    .cfi_escape 0x10, \\number, 3, 0x77, (8*\\number & 0x7f) | 0x80, 8*\\number >> 7\n"
-        ".endr\n"
-        "    call *8*17(%r11)\n"
-        "    ud2\n"
+        "    jmp *8*(" FRAME_WORDS " - 1)(%r11)\n"
         ".cfi_endproc\n"
-        ".size jitlens_fault_frame, . - jitlens_fault_frame\n"
+        ".size jitlens_enter_handling, . - jitlens_enter_handling\n"
         ".popsection\n");
 
 static void on_fault(int number, siginfo_t *information, void *context)
 {
-    static const int order[DWARF_REGISTER_COUNT] = {
-        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
-    };
+    struct signal_frame frame = {__builtin_return_address(0), .information = *information};
+    memcpy(frame.context, context, sizeof(frame.context));
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-    struct fault seen;
-    for (size_t index = 0; index < COUNT_OF(order); index++)
-        seen.registers[index] = registers[order[index]];
-    uintptr_t lowest_stack = (uintptr_t)registers[REG_RSP] - OVERFLOW_DISTANCE;
-    bool is_overflow = (uintptr_t)information->si_addr - lowest_stack < 2 * OVERFLOW_DISTANCE;
+    greg_t stack = registers[REG_RSP];
+    greg_t instruction = registers[REG_RIP];
 
     const struct sigaction *action = number == SIGSEGV ? &segmentation_action : &arithmetic_action;
     action->sa_sigaction(number, information, context);
 
-    bool has_forged_call = registers[REG_RSP] < seen.registers[DWARF_RSP] &&
-                           *(const greg_t *)registers[REG_RSP] == seen.registers[DWARF_RIP];
-    if (!has_forged_call || is_overflow)
+    bool has_forged_call =
+        registers[REG_RSP] < stack && *(const greg_t *)registers[REG_RSP] == instruction;
+    if (!has_forged_call)
         return;
-    seen.handling = registers[REG_RIP];
-    fault = seen;
-    registers[REG_R11] = (greg_t)&fault;
-    registers[REG_RIP] = (greg_t)jitlens_fault_frame;
+    frame.handling = registers[REG_RIP];
+    pending = frame;
+    registers[REG_R11] = (greg_t)&pending;
+    registers[REG_RIP] = (greg_t)jitlens_enter_handling;
 }
 
 static void wrap(int number, struct sigaction *original)

@@ -1,13 +1,14 @@
 """What is particular to Mono. The tests of the commands themselves run on both runtimes."""
 
 import re
+import shutil
 import struct
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from support import process, toolchain, workloads
+from support import cores, process, toolchain, workloads
 from support.lens import own_frames
 
 BT = "jit bt -json"
@@ -127,12 +128,28 @@ def test_an_exception_that_a_filter_declines_stops_before_the_end(lens):
     assert "NullReferenceException" in gdb["jit exception"] and "exited" not in gdb["run"]
 
 
-@pytest.mark.on("mono")
-def test_a_native_crash_stops(lens):
+@pytest.mark.on("mono6.8")
+def test_a_stack_overflow_stops_in_the_recursion(lens):
     program = lens.compile("mono_frames")
-    gdb = lens.debug(program, "run", BT, arguments=["crash"])
+    gdb = lens.debug(program, "run", "jit bt -json 3", arguments=["overflow"])
+    assert "StackOverflowException" in gdb["run"]
+    assert_stack_begins(gdb.frames(-1), program, [("Program.Descend", "descends")] * 3)
+
+
+@pytest.mark.on("mono")
+def test_a_native_crash_stops_and_its_cores_need_none_of_the_programs_files(lens):
+    program = lens.compile("mono_frames").copy_to(lens.folder / "app")
+    command = [*program.command, "crash"]
+    gdb = lens.debug(command, "run", BT, "gcore gcore.core")
     assert "received signal SIGSEGV" in gdb["run"] and "strlen" in gdb.frames()[0]["name"]
-    assert_stack_begins(gdb.frames(), program, [("Program.Main", "crashes")])
+    paths = [lens.folder / "gcore.core"]
+    if cores.kernel_writes_cores_here():
+        paths.append(cores.kernel_core(lens, command, {"MONO_DEBUG": "no-gdb-backtrace"}))
+    shutil.rmtree(program.path.parent)
+    reports = process.json_objects(lens.jitlens("report", "--json", *paths).stdout)
+    assert len(reports) == len(paths)
+    for frames in (gdb.frames(), *(report["threads"][0]["frames"] for report in reports)):
+        assert_stack_begins(frames, program, [("Program.Main", "crashes")])
 
 
 @pytest.mark.on("mono")

@@ -62,6 +62,8 @@ static class Program
         return Keep(box.Pair) + zip + length; // copies
     }
 
+    static int Descend(int depth) { return Descend(depth + 1) + 1; } // descends
+
     static void Handled(Func<long> work)
     {
         try { work(); }
@@ -96,6 +98,8 @@ static class Program
         if (what == "filter")
             try { return ZipOf(new Customer()); }
             catch (Exception) when (what == "") { }
+        if (what == "overflow")
+            return Descend(0);
         if (what == "crash")
             return strlen(IntPtr.Zero); // crashes
         return 0;
