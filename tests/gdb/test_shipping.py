@@ -152,3 +152,18 @@ def test_visual_basic(lens):
         ("Shop.Price", program.line("Return Halt")),
         ("Shop.Prices", program.line("Yield")),
     ]
+
+
+@pytest.mark.on("net8", "net10")
+def test_a_program_with_a_profiler_of_its_own_keeps_it(lens):
+    sources = {name: (PROGRAMS / name).read_text() for name in ("shipped.cs", "other_profiler.c")}
+    program = lens.compile("shipped", sources=sources)
+    variables = {
+        **OPTIMIZED_WITH_PRECOMPILED_CODE,
+        "CORECLR_ENABLE_PROFILING": "1",
+        "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}",
+        "CORECLR_PROFILER_PATH": str(program.path.with_name("libother_profiler.so")),
+    }
+    gdb = lens.debug(program, "run", "jit bt -json", "jit status -json", env=variables)
+    assert "the other profiler saw a compilation" in gdb["run"]
+    assert_true_stack(gdb, program)
