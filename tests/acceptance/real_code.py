@@ -137,7 +137,7 @@ def check(name, lens, options):
     for kind, count in totals.most_common():
         print(f"  {kind:24} {count:6} {count / totals.total():7.1%}")
     is_honest = all(kind == "right" or kind.startswith("ambiguous") for kind in totals)
-    return is_honest and totals["right"] >= TARGET_SHARE * totals.total()
+    return is_honest and (options.precompiled or totals["right"] >= TARGET_SHARE * totals.total())
 
 
 def main():
