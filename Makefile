@@ -58,7 +58,7 @@ ifndef V
 .SILENT:
 endif
 
-all: $(LIBRARY) $(EXTENSION) $(LAUNCHER) $(SCRIPTS)
+all: $(LIBRARY) $(EXTENSION) $(LAUNCHER) $(SCRIPTS) $(MANUAL)
 
 build/objects/%.o: %.c
 	@mkdir -p $(@D)
@@ -116,7 +116,7 @@ COMPLETION := share/bash-completion/completions/jitlens
 install_tree = find $1 -type f $3 -printf '%P\n' | while read -r file; do \
     install -D -m 644 "$1/$$file" "$(ROOT)/$2/$$file" || exit; done
 
-install: all $(MANUAL)
+install: all
 	rm -rf $(OWN_FOLDERS)
 	install -D -m 755 $(LAUNCHER) -t "$(ROOT)/bin"
 	install -D -m 644 $(LIBRARY) $(EXTENSION) -t "$(ROOT)/lib/jitlens"

@@ -43,7 +43,7 @@ build/tools/%: build/objects/tests/tools/%.o $(SHARED)
 
 # Real GDBs on real runtimes. `make integration K=launcher` selects as `pytest -k` does.
 integration: all tools
-	$(PYTHON) -m pytest tests -n $(JOBS) --dist worksteal $(if $K,-k '$K')
+	$(PYTHON) -m pytest tests -n $(JOBS) $(if $K,-k '$K')
 
 # `make lint FILES="a.c b.py"` and `make format FILES=...` take only those files.
 FILES ?= $(shell find jit plugin gdbscripts tests -name '*.[ch]' -o -name '*.py' -o -name '*.pyi')

@@ -32,7 +32,9 @@ def test_a_copy_installed_from_sources_that_are_then_deleted_works(lens, package
     lens.run(["tar", "-xf", archive])
     (sources,) = lens.folder.glob("jitlens-*")
     prefix = lens.folder / "my tools"
-    lens.run(["make", "-j2", "install", "CFLAGS=-O0", f"PREFIX={prefix}"], cwd=sources)
+    # The archive keeps the files' times, so this spares compiling, but not linking.
+    shutil.copytree(toolchain.BUILD / "objects", sources / "build/objects")
+    lens.run(["make", "install", f"PREFIX={prefix}"], cwd=sources)
     shutil.rmtree(sources)
     (lens.folder / "link").symlink_to(prefix / "bin/jitlens")
     assert_shows_the_inlined_caller(lens, lens.folder / "link")

@@ -67,7 +67,17 @@ def test_a_shell_reads_the_printed_environment_back(lens):
     assert result.stdout.startswith(f"{options} --profile=jitlens")
 
 
-def test_the_users_profiler_keeps_its_place(lens):
+@pytest.mark.on("coreclr")
+def test_it_works_beside_the_users_profiler(lens):
+    program = lens.compile("other_profiler")
+    env = OTHER_PROFILER | {"CORECLR_PROFILER_PATH": str(program.path.with_name("libother.so"))}
+    commands = ["break Program.Leaf", "run", "jit bt -json"]
+    session = lens.debug(program, *commands, mode="optimized", env=env)
+    assert "the other profiler started" in session["run"]
+    assert [frame["name"] for frame in session.frames()[:3]] == ["Leaf", "Inlined", "Main"]
+
+
+def test_the_users_notification_profilers_stay_too(lens):
     others = {
         **OTHER_PROFILER,
         "CORECLR_ENABLE_NOTIFICATION_PROFILERS": "1",
