@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 import gdb
 from jitlens import cache, session
+from jitlens.capture import output_of
 
 _DEFINITION = re.compile(r'^User command "(.*)":\n', re.MULTILINE)
 
@@ -37,7 +38,7 @@ def outside_breakpoint_commands() -> contextlib.AbstractContextManager[None]:
 def put_in_place(*hooks: str) -> None:
     """By default, all of them."""
     # Asking for one hook by name could fail, and a failed command makes GDB stop waiting for `run`.
-    _, *parts = _DEFINITION.split(gdb.execute("show user", to_string=True))
+    _, *parts = _DEFINITION.split(output_of("show user"))
     bodies = dict(zip(parts[::2], parts[1::2], strict=True))
     for name in hooks or _handlers:
         ours = f"python __import__('jitlens').command_hooks.run('{name}')"

@@ -4,6 +4,7 @@ import contextlib
 import re
 
 import gdb
+from jitlens.capture import output_of
 
 _LISTED = re.compile(
     r"^\d+: +([yn]) +(/\S+ )?(.*?)(?: \(cannot be evaluated in the current context\))?$",
@@ -14,7 +15,7 @@ _lost: list[tuple[str, str, str]] = []
 
 
 def save() -> None:
-    _lost.extend(_LISTED.findall(gdb.execute("info display", to_string=True)))
+    _lost.extend(_LISTED.findall(output_of("info display")))
 
 
 def restore() -> None:
@@ -22,7 +23,7 @@ def restore() -> None:
     for display in list(_lost):
         is_enabled, form, expression = display
         with contextlib.suppress(gdb.error):
-            shown = gdb.execute(f"display{form} {expression}", to_string=True)
+            shown = output_of(f"display{form} {expression}")
             _lost.remove(display)
             if is_enabled == "n":
                 gdb.execute(f"disable display {shown.partition(':')[0]}")

@@ -1,10 +1,14 @@
 """Breakpoints of the plugin's own, which the user never sees."""
 
+import re
 from collections.abc import Callable
 
 import gdb
 from jitlens import cache, session
+from jitlens.capture import output_of
 from jitlens.errors import as_warning
+
+_ENTRY_POINT = re.compile(r"Entry point: (0x\w+)")
 
 
 class _ProbeAddress(gdb.Function):  # type: ignore[misc]
@@ -13,11 +17,9 @@ class _ProbeAddress(gdb.Function):  # type: ignore[misc]
     def invoke(self, owner: gdb.Value, address: gdb.Value) -> gdb.Value | int:
         if gdb.selected_inferior().num == int(owner):
             return address
-        # GDB sets every breakpoint in every inferior. In the others, it goes where GDB has one.
-        try:
-            return gdb.parse_and_eval("_dl_debug_state")
-        except gdb.error:
-            return 0
+        # GDB sets every breakpoint in every inferior. In the others, it goes where it does no harm.
+        entry = _ENTRY_POINT.search(output_of("info files"))
+        return int(entry[1], 16) if entry else 0
 
 
 class Probe(gdb.Breakpoint):  # type: ignore[misc]
@@ -85,7 +87,7 @@ def _on_stop(event: gdb.StopEvent) -> None:
     is_step = type(event) is gdb.StopEvent and _silent_pc is not None
     if is_probe or (is_step and gdb.newest_frame().pc() == _silent_pc):
         _silent_pc = gdb.newest_frame().pc()
-        gdb.write(gdb.execute("frame", to_string=True).partition(" ")[2].lstrip(" "))
+        gdb.write(output_of("frame").partition(" ")[2].lstrip(" "))
         gdb.execute("display")
     else:
         _silent_pc = None

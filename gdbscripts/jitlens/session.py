@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 import _jitlens
 import gdb
 from jitlens import cache
+from jitlens.capture import output_of
 from jitlens.errors import Error
 
 _STORE_SYMBOL = "jitlens_store"
@@ -81,7 +82,7 @@ def _find_store() -> int | None:
         return None
     # A core may lack the library's globals, or the library's file may be gone.
     with gdb.with_parameter("width", 0):
-        segments = _CORE_SEGMENT.findall(gdb.execute("maint info sections", to_string=True))
+        segments = _CORE_SEGMENT.findall(output_of("maint info sections"))
     starts = (int(start, 16) for start in segments)
     return next((start for start in starts if _jitlens.is_store(memory(), start)), None)
 

@@ -111,3 +111,4 @@ def write_json(value: object) -> None:
     """One object on one line, which GDB must not wrap at the terminal's width."""
     with gdb.with_parameter("width", 0):
         gdb.write(json.dumps(value, separators=(",", ":")) + "\n")
+        gdb.flush()

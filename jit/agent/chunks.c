@@ -124,12 +124,12 @@ static struct error *append(struct store_header *store, struct lane *lane,
 static void close_if_due(struct store_header *store, struct lane *lane, const struct record *record)
 {
     struct contents contents = symfile_contents(&lane->symfile);
-    bool is_match = is_wanted(store, record);
+    bool is_match = debugger_awaits_matches() && is_wanted(store, record);
     if (lane->open->record_count >= CHUNK_RECORD_LIMIT ||
         object_size(&contents, false) >= CHUNK_SIZE_LIMIT || is_match)
         close_lane(store, lane);
     if (is_match)
-        debugger_announce_match();
+        debugger_announce_match(record->code_start);
 }
 
 static struct error *add_tenant(struct store_header *store, const struct record *record)

@@ -9,6 +9,8 @@
 
 extern struct store_header *jitlens_store;
 
+#define BREAKPOINT_INSTRUCTION 0xcc
+
 // The plugin puts breakpoints on these, which it finds by their names.
 #define STOPPING_PLACE(name)                                                                       \
     void name(void);                                                                               \
@@ -16,9 +18,14 @@ extern struct store_header *jitlens_store;
     {                                                                                              \
     }
 STOPPING_PLACE(jitlens_on_ready)
-STOPPING_PLACE(jitlens_on_match)
 STOPPING_PLACE(jitlens_on_throw)
 STOPPING_PLACE(jitlens_on_unhandled)
+
+void jitlens_on_match(uint64_t code_start);
+__attribute__((noipa)) void jitlens_on_match(uint64_t code_start)
+{
+    (void)code_start;
+}
 
 static pthread_key_t thrower_key;
 static bool has_thrower_key;
@@ -100,15 +107,22 @@ void debugger_announce_unhandled(void)
     jitlens_on_unhandled();
 }
 
-bool debugger_awaits_unhandled(void)
+bool debugger_stops_at(const void *function)
 {
-    enum {
-        BREAKPOINT_OPCODE = 0xcc
-    };
-    return *(const volatile uint8_t *)jitlens_on_unhandled == BREAKPOINT_OPCODE;
+    return *(const volatile uint8_t *)function == BREAKPOINT_INSTRUCTION;
 }
 
-void debugger_announce_match(void)
+bool debugger_awaits_unhandled(void)
 {
-    jitlens_on_match();
+    return debugger_stops_at(jitlens_on_unhandled);
+}
+
+bool debugger_awaits_matches(void)
+{
+    return debugger_stops_at(jitlens_on_match);
+}
+
+void debugger_announce_match(uint64_t code_start)
+{
+    jitlens_on_match(code_start);
 }

@@ -23,5 +23,8 @@ void debugger_announce_unhandled(void);
 // Whether a debugger has its breakpoint on the second: without one, spare the work of finding out.
 bool debugger_awaits_unhandled(void);
 
-// For the agent itself: GDB has just been told of code that a breakpoint is waiting for.
-void debugger_announce_match(void);
+// For the agent itself. A debugger that has detached leaves its patterns behind, but awaits
+// nothing. A match is announced once GDB has the code that a breakpoint is waiting for.
+bool debugger_stops_at(const void *function);
+bool debugger_awaits_matches(void);
+void debugger_announce_match(uint64_t code_start);

@@ -1,5 +1,6 @@
 #include "jit/agent/listing.h"
 
+#include "jit/agent/debugger.h"
 #include "jit/base/memory.h"
 
 // The names and layouts are GDB's: see "JIT Compilation Interface" in its manual. They are hidden,
@@ -23,15 +24,11 @@ __attribute__((noinline)) void __jit_debug_register_code(void)
     __asm__ volatile("" ::: "memory");
 }
 
-enum {
-    BREAKPOINT_INSTRUCTION = 0xcc
-};
-
 static uint64_t last_serial;
 
 static bool debugger_is_attached(void)
 {
-    return *(volatile const uint8_t *)__jit_debug_register_code == BREAKPOINT_INSTRUCTION;
+    return debugger_stops_at(__jit_debug_register_code);
 }
 
 static void notify(enum jit_action action, struct listing *listing)

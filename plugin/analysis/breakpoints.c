@@ -35,6 +35,7 @@ static uint32_t *first_offsets(const struct record *record, struct arena *arena)
 struct entry_search {
     struct target *target;
     const char *pattern;
+    uint64_t only_at;
     struct arena *arena;
     entry_list *entries;
 };
@@ -44,15 +45,22 @@ static void add_entries(const struct entry_search *search, const struct record *
     const uint32_t *offsets = first_offsets(record, search->arena);
     for (uint32_t node = 0; node < record->node_count; node++) {
         const struct method *method = record->nodes[node].method;
-        if (offsets[node] != NO_OFFSET && is_named(search->pattern, method))
+        bool has_code = offsets[node] != NO_OFFSET;
+        if ((has_code || node != 0) && is_named(search->pattern, method))
             *ARRAY_PUSH(search->arena, search->entries) =
-                (struct entry){record->code_start + offsets[node], method, depth_of(record, node)};
+                (struct entry){has_code ? record->code_start + offsets[node] : 0, method};
     }
 }
 
 static struct error *find_entries(void *context)
 {
     const struct entry_search *search = context;
+    if (search->only_at) {
+        const struct record *record = target_record_at(search->target, search->only_at);
+        if (record)
+            add_entries(search, record);
+        return NULL;
+    }
     struct method_list all;
     TRY(target_methods(search->target, &all));
     ARRAY(const struct method *) named = {0};
@@ -73,11 +81,11 @@ static struct error *find_entries(void *context)
     return NULL;
 }
 
-struct error *entries_find(struct target *target, const char *pattern, struct arena *arena,
-                           entry_list *entries)
+struct error *entries_find(struct target *target, const char *pattern, uint64_t only_at,
+                           struct arena *arena, entry_list *entries)
 {
     return arena_guard(arena, find_entries,
-                       &(struct entry_search){target, pattern, arena, entries});
+                       &(struct entry_search){target, pattern, only_at, arena, entries});
 }
 
 static bool is_inside_line(const struct record *record, struct place place, struct place line)

@@ -5,16 +5,16 @@
 
 // Where one call of a method begins: past the prologue, or at the start of an inlined copy.
 struct entry {
-    uint64_t address;
+    uint64_t address; // zero for a copy to which no instruction is attributed
     const struct method *method;
-    uint32_t depth; // of the inline chain, with the root as 1
 };
 
 typedef ARRAY(struct entry) entry_list;
 
-// Adds the entries of the methods that `pattern` names.
-struct error *entries_find(struct target *target, const char *pattern, struct arena *arena,
-                           entry_list *entries);
+// Adds the entries of the methods that `pattern` names: in the code at `only_at`, or if that is
+// zero in all code.
+struct error *entries_find(struct target *target, const char *pattern, uint64_t only_at,
+                           struct arena *arena, entry_list *entries);
 
 // How many levels of the inline chain at `address` lead to `location`. Zero if a stop there would
 // be false: GDB slides a line into the next method, and takes code that is entered in mid-loop for

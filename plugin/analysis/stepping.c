@@ -28,7 +28,7 @@ static void add_handlers(struct search *search, const struct record *record)
     for (uint32_t index = 0; record->region_count > 1 && index < record->span_count; index++) {
         const struct span *span = &record->spans[index];
         const struct code_region *funclet = record_funclet_at(record, span->offset);
-        if (funclet && funclet != last && span->kind != SPAN_PROLOGUE) {
+        if (funclet && funclet != last && span->kind != SPAN_PROLOGUE && span->starts_statement) {
             add_destination(search, record, span->offset);
             last = funclet;
         }

@@ -15,10 +15,11 @@ BINDING(await_locations)
 BINDING(method_entries)
 {
     const char *location;
-    TRY(call_parse_with_target(call, "s", &location));
+    unsigned long long only_at;
+    TRY(call_parse_with_target(call, "sK", &location, &only_at));
     entry_list entries = {0};
     if (!location_is_line(location))
-        TRY(entries_find(call->target, location, &call->arena, &entries));
+        TRY(entries_find(call->target, location, only_at, &call->arena, &entries));
     json_begin_array(&call->result, NULL);
     for (uint32_t index = 0; index < entries.count; index++) {
         json_begin_array(&call->result, NULL);

@@ -67,3 +67,18 @@ def measure_compare(bench):
     yield Figure(
         "compare on Roslyn: CPU time over its two plain runs'", median_ratio(ours, plain), 1.3
     )
+
+
+def measure_pending_breakpoints(bench):
+    command = workloads.roslyn(bench.lens.folder / "output.dll")
+    locations = ("Nowhere.First", "Second", "No.Such.Third(int)", "absent.cs:4", "missing.cs:5")
+    breaks = [word for location in locations for word in ("-ex", f"break {location}")]
+    quiet = ["-nx", "-batch", "-ex", "handle SIG34 SIGSEGV nostop noprint"]
+    plain, ours = bench.interleave(
+        lambda: bench.cpu_seconds([bench.lens.gdb, *quiet, "-ex", "run", "--args", *command]),
+        lambda: bench.cpu_seconds(
+            [toolchain.JITLENS, "run", *quiet, *breaks, "-ex", "run", "--", *command]
+        ),
+    )
+    name = "Roslyn, five pending breakpoints: CPU over a plain GDB's"
+    yield Figure(name, median_ratio(ours, plain), 1.1)

@@ -94,22 +94,23 @@ def test_step_enters_uncompiled_inlined_and_indirect_callees_and_follows_a_throw
         ("up", "// first stamp"),
         ("down", "// stamps"),
         ("next", "// adjusts"),
+        ("finish", "// second stamp"),
         (f"until {program.line('// rates')}", "// rates"),
         ("continue", "// calls interface"),
         ("step", "// weighs"),
         ("next", "// calls delegate"),
         ("step", "// charges"),
-        ("finish", "// calls delegate"),
-        ("next", "// fails"),
+        ("continue", "// fails"),
     ]
     transcript = lens.debug(
         program,
         *("break Steps", f"break debugged.cs:{program.line('// calls interface')}"),
+        f"break debugged.cs:{program.line('// fails')}",
         *(*(command for command, _ in walk), *["next"] * 4),
         mode="optimized",
         arguments=["steps"],
     )
-    for (command, mark), output in zip(walk, transcript.outputs[2:], strict=False):
+    for (command, mark), output in zip(walk, transcript.outputs[3:], strict=False):
         assert line_shown(output) == program.line(mark), command
     after_throw = [line_shown(output) for output in transcript.all("next")[-4:-1]]
     assert program.line("// recovers") in after_throw and program.line("// sorts") in after_throw

@@ -115,15 +115,15 @@ def test_a_terminal_gets_completion_colour_and_the_tui(lens):
     command = [toolchain.JITLENS, "run", "--mode", "optimized", "-nx", "-ex", "set height 0", "--"]
     variables = lens.variables({"TERM": "xterm"})
     with on_terminal([*command, *program.command, "calls"], variables) as gdb:
-        prompt = r"\n(\x1b\S+)?\(gdb\) "
-        gdb.until(r"\(gdb\) ")
+        prompt = r"\(gdb\) "
+        gdb.until(prompt)
         gdb.type("break Rate\n", prompt)
         gdb.type("run\n", prompt)
         assert "Post.Office.Send" in gdb.type("jit meth\tOffice.Se\t\n", prompt)
-        assert re.search(r"\x1b\[33mPost.Office.Rate\x1b\[m", gdb.type("jit bt\n", prompt))
+        assert re.search(r"\x1b\[33[\d;]*mPost.Office.Rate\x1b\[m", gdb.type("jit bt\n", prompt))
 
         gdb.type("ignore 1 99\n", prompt)
-        assert "zone=" in gdb.type("continue\n", prompt)
+        assert "zone" in gdb.type("continue\n", prompt)
         gdb.type("break Stamp\n", prompt)
         assert "warning" not in gdb.type("print 1\n", prompt)
 

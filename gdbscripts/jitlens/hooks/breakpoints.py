@@ -11,21 +11,28 @@ from dataclasses import dataclass, field
 
 import _jitlens
 import gdb
-from jitlens import cache, command_hooks, object_files, probe, session, text
+from jitlens import cache, command_hooks, linespec, object_files, probe, session, text
+from jitlens.capture import output_of
 from jitlens.errors import as_warning
 from jitlens.hooks import symbols
 
 _DPRINTF = re.compile(r'^(?:with .*? -- )?dprintf (.*?),\s*"', re.MULTILINE)
-_OPTION = re.compile(r"(?:^|\s)-(qualified|source|function|line|label)(?:\s+|$)")
+_ALL_CODE = 0
+_NO_CODE = (
+    "warning: an inlined copy of {} has no instruction of its own, so some calls will not stop. "
+    "After `jit mode unoptimized`, all do.\n"
+)
 
 
 @dataclass
 class _Process:
-    awaited: bytes = b""
+    awaited: bytes | None = None
+    searched: set[str] = field(default_factory=set)  # the locations looked for in existing code
     aliases: set[tuple[str, int]] = field(default_factory=set)
     alias_files: list[str] = field(default_factory=list)
-    freed: set[int] = field(default_factory=set)  # aliases whose code is gone
     anchor_file: str | None = None  # stands in for the objects of GDB's JIT interface
+    true_places: set[tuple[str, int]] = field(default_factory=set)
+    freed_count: int = 0
 
 
 _processes: dict[int, _Process] = {}
@@ -33,26 +40,6 @@ _locations: dict[gdb.Breakpoint, str] = {}
 _printed_at: set[str] = set()
 _old_aliases: dict[int, list[str]] = {}  # until the inferior's next process
 _also_awaited: set[str] = set()
-
-
-def _unquoted(part: str) -> str:
-    return part.strip().strip("'\"")
-
-
-def _parse_location(typed: str | None) -> str | None:
-    """A method or FILE:LINE, from a linespec or an explicit location."""
-    if not typed or typed.startswith("*"):
-        return None
-    linespec, *rest = _OPTION.split(typed)
-    options = {name: _unquoted(value) for name, value in zip(rest[::2], rest[1::2], strict=True)}
-    if "source" in options and "line" in options:
-        return f"{options['source']}:{options['line']}"
-    linespec = options.get("function") or options.get("qualified") or _unquoted(linespec)
-    file, _, last = linespec.rpartition(":")
-    if last.strip().isdecimal() and file:
-        return f"{_unquoted(file)}:{last.strip()}"
-    # A pending breakpoint keeps its condition in its location until GDB 15.
-    return _unquoted(re.split(r"\s+(?:if|thread|-force-condition)\b", linespec)[0]) or None
 
 
 def _all_locations() -> set[str]:
@@ -67,29 +54,47 @@ def _tell_library(process: _Process) -> None:
         process.awaited = encoded
 
 
-def _load_aliases(process: _Process) -> None:
-    locations = _all_locations()
+def _load_aliases(process: _Process, locations: set[str], code_start: int) -> None:
     wanted = {
         (location, address)
         for location in locations
-        for address, display in _jitlens.method_entries(session.target(), location)
-        if display != location
+        for address, display in _jitlens.method_entries(session.target(), location, code_start)
+        if display != location or not address
     }
-    process.freed = {address for name, address in process.aliases - wanted if name in locations}
+    for location in sorted(
+        {location for location, address in wanted - process.aliases if not address}
+    ):
+        gdb.write(_NO_CODE.format(text.safe(location)), gdb.STDERR)
+        process.aliases.add((location, 0))
     if new := wanted - process.aliases:
         process.aliases |= new
         process.alias_files.append(object_files.load_code(_jitlens.alias_object(sorted(new))))
 
 
-def _disable_false_locations() -> None:
+def _is_stale_alias(process: _Process, location: str, address: int) -> bool:
+    """Its code has been freed."""
+    if (location, address) not in process.aliases:
+        return False
+    return address not in dict(_jitlens.method_entries(session.target(), location, address))
+
+
+def _disable_false_locations(process: _Process) -> None:
     inferior = gdb.selected_inferior().num
-    freed = _processes.get(inferior, _Process()).freed
     for point, location in list(_locations.items()):
-        places = [place for place in point.locations if inferior in place.thread_groups]
+        # The places in one method arrive together, so the new ones can be judged by themselves.
+        places = [
+            place
+            for place in point.locations
+            if place.enabled
+            and (location, place.address) not in process.true_places
+            and inferior in place.thread_groups
+        ]
         addresses = session.pack_addresses(place.address for place in places)
         depths = _jitlens.location_depths(session.target(), location, addresses)
         for place, depth in zip(places, depths, strict=True):
-            if place.enabled and (depth == 0 or place.address in freed):
+            if depth != 0 and not _is_stale_alias(process, location, place.address):
+                process.true_places.add((location, place.address))
+            else:
                 place.enabled = False
 
 
@@ -99,12 +104,23 @@ def _update() -> None:
     if process is None:
         return
     _tell_library(process)
-    if _all_locations():
-        process.anchor_file = process.anchor_file or object_files.load_code(
-            _jitlens.alias_object([])
-        )
-        _load_aliases(process)
-        _disable_false_locations()
+    locations = _all_locations()
+    if not locations:
+        return
+    process.anchor_file = process.anchor_file or object_files.load_code(_jitlens.alias_object([]))
+    _load_aliases(process, locations - process.searched, _ALL_CODE)
+    process.searched = locations
+    freed_count = _jitlens.store_status(session.target())["freed"]
+    if freed_count != process.freed_count:
+        process.freed_count = freed_count
+        process.true_places.clear()
+    _disable_false_locations(process)
+
+
+def _on_match() -> None:
+    process = _processes[gdb.selected_inferior().num]
+    _load_aliases(process, _all_locations(), int(gdb.newest_frame().read_register("rdi")))
+    _disable_false_locations(process)
 
 
 def await_also(location: str, is_awaited: bool) -> None:
@@ -124,7 +140,7 @@ def _update_everywhere() -> None:
 
 
 def _on_created(point: gdb.Breakpoint) -> None:
-    if not point.visible or not (location := _parse_location(point.location)):
+    if not point.visible or not (location := linespec.parse(point.location)):
         return
     _locations[point] = location
     was_pending = point.pending
@@ -139,7 +155,7 @@ def _on_dprintf() -> None:
     """Python has no object for a `dprintf`, and only a saved script has its location."""
     with tempfile.NamedTemporaryFile("r", errors="replace") as script:
         gdb.execute(f"save breakpoints {script.name}", to_string=True)
-        _printed_at.update(filter(None, map(_parse_location, _DPRINTF.findall(script.read()))))
+        _printed_at.update(filter(None, map(linespec.parse, _DPRINTF.findall(script.read()))))
     _update_everywhere()
 
 
@@ -153,27 +169,30 @@ def depth_at(address: int, point: gdb.Breakpoint) -> int | None:
 
 
 def _on_deleted(point: gdb.Breakpoint) -> None:
-    _locations.pop(point, None)
+    location = _locations.pop(point, "")
+    for process in _processes.values():
+        process.searched.discard(location)
 
 
 def _on_ready() -> None:
     _processes.setdefault(gdb.selected_inferior().num, _Process())
-    probe.at_library_symbol("jitlens_on_match", _update)
+    probe.at_library_symbol("jitlens_on_match", _on_match)
     _update()
 
 
 def _has_expressions() -> bool:
     """A condition or a dprintf may need types before any stop. GDB 13 gives Python no condition of
     a pending breakpoint, so this asks for the listing."""
-    return bool(re.search(r"\b(if|printf)\b", gdb.execute("info breakpoints", to_string=True)))
+    return bool(re.search(r"\b(if|printf)\b", output_of("info breakpoints")))
 
 
 @as_warning()
 def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
-    if _locations and symbols.address_in_memory(event.new_objfile) and session.has_store():
+    process = _processes.get(gdb.selected_inferior().num)
+    if process and _all_locations() and symbols.address_in_memory(event.new_objfile):
         if _has_expressions():
             symbols.load_new_types()
-        _disable_false_locations()
+        _disable_false_locations(process)
 
 
 @as_warning()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import _jitlens
 import gdb
 from jitlens import command_hooks
+from jitlens.capture import output_of
 from jitlens.errors import Error, as_warning
 
 _LIBRARY = os.path.join(os.path.dirname(_jitlens.__file__), "libjitlens.so")
@@ -22,16 +23,13 @@ _changes: dict[int, _Changes] = {}
 
 
 def _read_environment() -> dict[str, str]:
-    try:
-        lines = gdb.execute("show environment", to_string=True).split("\n")
-    except UnicodeDecodeError as error:
-        lines = error.object.decode(errors="replace").split("\n")
+    lines = output_of("show environment").split("\n")
     return {name: value for name, equals, value in (s.partition("=") for s in lines) if equals}
 
 
 def arguments() -> str:
     """As the shell will get them. GDB 13's `args` parameter lacks those of `--args`."""
-    return str(gdb.execute("show args", to_string=True)).partition('"')[2].rpartition('"')[0]
+    return output_of("show args").partition('"')[2].rpartition('"')[0]
 
 
 def mode() -> str:

@@ -5,11 +5,13 @@ from native code is a crash: the handler is made to return at once, the instruct
 and this time GDB stops, as it would in any C program.
 """
 
+import re
 import signal
 
 import _jitlens
 import gdb
 from jitlens import probe, session
+from jitlens.capture import output_of
 from jitlens.errors import as_warning
 from jitlens.hooks import stubs
 
@@ -25,10 +27,8 @@ _shown_crashes: set[tuple[int, int, int]] = set()
 
 
 def _handling(name: str) -> str:
-    stops, prints, passes = (
-        gdb.execute(f"info signals {name}", to_string=True).split("\n")[1].split()[1:4]
-    )
-    flags = zip((stops, prints, passes), _STOP.split(), strict=True)
+    answers = re.findall(r"\b(?:Yes|No)\b", output_of(f"info signals {name}"))
+    flags = zip(answers, _STOP.split(), strict=True)
     return " ".join(word if flag == "Yes" else f"no{word}" for flag, word in flags)
 
 

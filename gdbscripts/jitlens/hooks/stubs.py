@@ -15,6 +15,7 @@ from gdb.unwinder import Unwinder, register_unwinder
 import _jitlens
 import gdb
 from jitlens import session
+from jitlens.capture import output_of
 
 _RUNTIME_LIBRARY = "libcoreclr.so"
 _KERNEL_LIBRARY = "system-supplied DSO"
@@ -103,7 +104,7 @@ class _StubUnwinder(Unwinder):  # type: ignore[misc]
 
 def note_program() -> None:
     """For a core too, where the library's file may be gone."""
-    sections = _SECTION.findall(gdb.execute("info files", to_string=True))
+    sections = _SECTION.findall(output_of("info files"))
     _program_sections[gdb.selected_inferior().pid] = [
         range(int(start, 16), int(end, 16)) for start, end in sections
     ]

@@ -9,6 +9,7 @@ import re
 
 import gdb
 from jitlens import session
+from jitlens.capture import output_of
 from jitlens.hooks import symbols
 
 _MAPPING = re.compile(r"^ *(0x\w+) +(0x\w+) +0x\w+ +0x\w+ +([r-][w-][x-][ps])", re.MULTILINE)
@@ -21,7 +22,7 @@ _declared: set[range] = set()
 
 def _protected_ranges() -> set[range]:
     runs: list[tuple[range, bool]] = []
-    for start, end, access in _MAPPING.findall(gdb.execute("info proc mappings", to_string=True)):
+    for start, end, access in _MAPPING.findall(output_of("info proc mappings")):
         if access != _CODE and access not in _RESERVED:
             continue
         addresses, is_shared = range(int(start, 16), int(end, 16)), access.endswith("s")
@@ -36,7 +37,7 @@ def _declare(wanted: set[range]) -> None:
     if wanted == _declared:
         return
     gdb.execute("set mem inaccessible-by-default off")
-    for number, start, end in _REGION.findall(gdb.execute("info mem", to_string=True)):
+    for number, start, end in _REGION.findall(output_of("info mem")):
         if range(int(start, 16), int(end, 16)) in _declared - wanted:
             gdb.execute(f"delete mem {number}")
     for addresses in wanted - _declared:
