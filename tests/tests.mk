@@ -1,6 +1,6 @@
 # `make test` and `make lint`, and the C programs that the tests use.
 
-.PHONY: test check unit tools integration lint lint-format lint-tidy lint-python format
+.PHONY: test check unit tools integration lint lint-format lint-tidy lint-ruff lint-mypy format
 
 test:
 	.ci/setup test
@@ -54,14 +54,16 @@ MYPY := $(TOOLS)/lint/bin/mypy
 
 lint:
 	.ci/setup lint
-	$(MAKE) $(PARALLEL) --keep-going lint-format lint-python lint-tidy
+	$(MAKE) $(PARALLEL) --keep-going lint-format lint-ruff lint-mypy lint-tidy
 
 lint-format:
 	$(if $(C_FILES),clang-format --dry-run -Werror $(C_FILES))
 
-lint-python:
+lint-ruff:
 	$(if $(PYTHON_FILES),$(RUFF) check -q $(PYTHON_FILES))
 	$(if $(PYTHON_FILES),$(RUFF) format -q --diff $(PYTHON_FILES))
+
+lint-mypy:
 	$(if $(filter gdbscripts/%,$(PYTHON_FILES)),$(MYPY) $(wildcard gdbscripts/*/))
 	$(if $(filter gdbscripts/%,$(PYTHON_FILES)),$(MYPY) --scripts-are-modules gdbscripts/jitlens.py)
 	$(if $(filter tests/support/%,$(PYTHON_FILES)),$(MYPY) tests/support)

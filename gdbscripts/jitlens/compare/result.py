@@ -19,7 +19,8 @@ def _notes(plan: Plan, runs: Sequence[Run]) -> Iterator[str]:
         most = max(run.stops[site.location] for run in runs)
         if most >= plan.max_stops:
             later = ", and later four a second," if plan.mode == "default" else ""
-            yield f"Only the first {plan.max_stops:,} stops at {site.location}{later} were compared."
+            first = f"Only the first {plan.max_stops:,} stops at {site.location}"
+            yield f"{first}{later} were compared."
         if not most and site not in sites.DEFAULT:
             yield f"Neither run reached {site.location}."
 
