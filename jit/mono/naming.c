@@ -97,18 +97,26 @@ static const char *parameter_list(struct namer *namer, MonoMethod *handle)
     return list ? allocated(namer, arena_format(namer->arena, "(%s)", list)) : NULL;
 }
 
+static const char *full_type_name(struct namer *namer, MonoClass *type)
+{
+    MonoClass *outer = mono_class_get_nesting_type(type);
+    const char *prefix = mono_class_get_rank(type) ? ""
+                         : outer                   ? full_type_name(namer, outer)
+                                                   : mono_class_get_namespace(type);
+    if (!prefix)
+        return NULL;
+    return allocated(namer, arena_format(namer->arena, "%s%s%s", prefix, *prefix ? "." : "",
+                                         mono_class_get_name(type)));
+}
+
 // A method of a type that Reflection.Emit built, or of an array type.
 static void describe_without_metadata(struct namer *namer, MonoMethod *handle,
                                       struct method *method)
 {
-    MonoClass *type = mono_method_get_class(handle);
-    const char *name_space = mono_class_get_rank(type) ? "" : mono_class_get_namespace(type);
     uint32_t impl_flags = 0;
     uint32_t flags = mono_method_get_flags(handle, &impl_flags);
     method->flags = method_flags_from_metadata(method->name, flags, impl_flags);
-    method->type =
-        allocated(namer, arena_format(namer->arena, "%s%s%s", name_space, *name_space ? "." : "",
-                                      mono_class_get_name(type)));
+    method->type = full_type_name(namer, mono_method_get_class(handle));
     if (method->type)
         method->display =
             allocated(namer, arena_format(namer->arena, "%s.%s", method->type, method->name));
@@ -132,15 +140,16 @@ static bool describe_wrapper(struct namer *namer, MonoMethod *handle, struct kno
         method->parameters = parameter_list(namer, handle);
         return true;
     }
-    MonoClass *type = mono_method_get_class(handle);
-    bool has_type = type != mono_get_object_class();
     known->is_generated = true;
     method->flags = METHOD_STUB;
     method->parameters = "";
-    method->display = method->name =
-        allocated(namer, arena_format(namer->arena, "[%s %s%s%s]", kind,
-                                      has_type ? mono_class_get_name(type) : "",
-                                      has_type ? "." : "", method->name));
+    // The wrappers that serve many methods belong to no type of the program's.
+    MonoClass *type = mono_method_get_class(handle);
+    const char *owner = mono_class_get_name(type);
+    const char *name = type == mono_get_object_class() || *owner == '<'
+                           ? arena_format(namer->arena, "[%s %s]", kind, method->name)
+                           : arena_format(namer->arena, "[%s %s.%s]", kind, owner, method->name);
+    method->display = method->name = allocated(namer, name);
     return true;
 }
 

@@ -182,14 +182,16 @@ def test_the_public_api_alone_gives_inferred_stacks_and_says_so(lens):
 
 
 @pytest.mark.on("mono6.8")
-def test_freed_code_is_withdrawn(lens):
+def test_freed_code_is_withdrawn_and_a_dynamic_methods_tail_call_is_recorded(lens):
     methods = "jit methods -json"
-    gdb = lens.debug(lens.compile("mono_domains"), "run", BT, methods, arguments=["unload"])
+    calls = "jit inlines -json Lasting"
+    gdb = lens.debug(lens.compile("mono_domains"), "run", BT, methods, calls, arguments=["unload"])
     counts = Counter(method["display"] for method in gdb.json(methods)["methods"])
     assert (counts["Program.InEveryDomain"], counts["Lasting"]) == (1, 1)
     assert counts["Brief"] < 20  # the collector takes any word on a stack for a reference
-    names = [frame["display"] for frame in own_frames(gdb.frames())]
-    assert names[:3] == ["Program.Stop", "Lasting", "Program.RunDynamic"]
+    assert own_frames(gdb.frames())[0]["display"] == "Program.Stop"
+    outcomes = [(each["callee"], each["outcome"]) for each in gdb.json(calls)["decisions"]]
+    assert outcomes == [("Program.Stop", "refused"), ("Program.Stop", "tail-called")]
 
 
 def without_stamps(assembly):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from metadata.comparison import compare
@@ -27,14 +29,22 @@ EXPECTED = {
 }
 
 
-@pytest.mark.on("coreclr")
+@pytest.mark.on("coreclr", "mono6.12")
 def test_every_kind_of_method_is_named_as_in_csharp_and_as_in_metadata(lens):
-    gdb = lens.debug(lens.compile("names"), "run", "jit methods -json", "jit status -json")
+    mode = "unoptimized" if lens.runtime.is_mono else "default"  # so that nothing is inlined
+    gdb = lens.debug(
+        lens.compile("names"), "run", "jit methods -json", "jit status -json", mode=mode
+    )
     found = {
         (method["display"] + method["parameters"], (method["type"] or None, method["name"]))
         for method in gdb.json("jit methods -json")["methods"]
     }
-    assert not set(EXPECTED.items()) - found
+    expected = EXPECTED.items()
+    if lens.runtime.is_mono:  # it shares code only when every type argument is a class
+        expected = [
+            (re.sub(r"\b(TLeft|TColor)\b", "string", name), each) for name, each in expected
+        ]
+    assert not set(expected) - found
     status = gdb.json("jit status -json")
     assert (status["dropped"], status["notes"]) == (0, [])
 

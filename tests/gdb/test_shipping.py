@@ -95,6 +95,7 @@ def test_an_assembly_loaded_from_bytes_has_the_lines_of_the_pdb_that_came_with_i
     assert_true_stack(gdb, shipped)
 
 
+@pytest.mark.on("net10", "mono6.8")
 def test_an_embedded_pdb_needs_no_file(lens):
     program = lens.compile("shipped", debug="embedded")
     assert_true_stack(stop(lens, [*program.command, program.path]), program)

@@ -15,6 +15,7 @@ static class Program
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void InEveryDomain() { }
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
     public static int Stop() => raise(5);
 
     [MethodImpl(MethodImplOptions.NoInlining)]
@@ -22,10 +23,12 @@ static class Program
     {
         var method = new DynamicMethod(name, typeof(int), new[] { typeof(string) }, typeof(Program));
         ILGenerator il = method.GetILGenerator();
-        if (stops)
+        if (stops) {
+            il.Emit(OpCodes.Tailcall);
             il.Emit(OpCodes.Call, typeof(Program).GetMethod("Stop"));
-        else
+        } else {
             il.Emit(OpCodes.Ldc_I4_0);
+        }
         il.Emit(OpCodes.Ret);
         ((Func<string, int>)method.CreateDelegate(typeof(Func<string, int>)))(name);
     }

@@ -61,7 +61,8 @@ static unsafe class Program
         var il = method.GetILGenerator();
         il.Emit(OpCodes.Ldc_I4_1);
         il.Emit(OpCodes.Ret);
-        method.CreateDelegate<Func<List<string>, Feed[], int>>()(null, null);
+        var type = typeof(Func<List<string>, Feed[], int>);
+        ((Func<List<string>, Feed[], int>)method.CreateDelegate(type))(null, null);
         kept = method;
     }
 

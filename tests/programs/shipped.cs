@@ -33,6 +33,7 @@ public static class Läden
             Run();
         var assembly = Assembly.Load(
             File.ReadAllBytes(files[0]), files.Length > 1 ? File.ReadAllBytes(files[1]) : null);
-        assembly.GetType(nameof(Läden)).GetMethod(nameof(Run)).CreateDelegate<Action>()();
+        MethodInfo run = assembly.GetType(nameof(Läden)).GetMethod(nameof(Run));
+        ((Action)run.CreateDelegate(typeof(Action)))();
     }
 }
