@@ -198,7 +198,7 @@ static struct error *reclaim(struct store_header *store, struct chunk *chunk)
 {
     AUTO_ARENA struct arena arena = {0};
     AUTO_ARENA struct arena scratch = {0};
-    struct catalog catalog;
+    struct catalog catalog = {0};
     listing_retract(chunk->listing);
     struct error *error =
         TAILQ_EMPTY(&chunk->tenants) ? NULL : read_catalog(chunk, &arena, &catalog);
@@ -242,7 +242,7 @@ static bool has_wanted_tenant(const struct store_header *store, const struct chu
     if (!store->control.patterns_size)
         return false;
     AUTO_ARENA struct arena arena = {0};
-    struct catalog catalog;
+    struct catalog catalog = {0};
     struct error *error = read_catalog(chunk, &arena, &catalog);
     for (struct tenant *tenant = TAILQ_FIRST(&chunk->tenants); tenant && !error;
          tenant = TAILQ_NEXT(tenant, in_chunk)) {

@@ -326,7 +326,8 @@ static struct error *read_entries(void *context)
 struct error *catalog_read(struct arena *arena, struct bytes entries, struct bytes strings,
                            struct catalog *catalog)
 {
-    *catalog = (struct catalog){.strings.data = strings.data};
-    struct cataloguing work = {arena, reader_at(entries, 0), reader_at(strings, 0), catalog};
+    catalog->strings.data = strings.data;
+    struct cataloguing work = {arena, reader_at(entries, 0),
+                               reader_at(strings, catalog->strings.size), catalog};
     return arena_guard(arena, read_entries, &work);
 }

@@ -15,6 +15,7 @@ struct code {
     uint32_t decision_count;
     bool has_call_links; // it makes a tail call, or takes the address of a method
     bool is_withdrawn;
+    uint64_t arrival; // set by the debugger: larger for code that it has read later
     const struct catalog *catalog;
     struct bytes named; // ULEB128s: one more than the index of each method that the record names
     struct bytes body;
@@ -28,7 +29,8 @@ struct catalog {
     ARRAY(struct code) codes;
 };
 
-// After an error, `catalog` holds the entries before the damaged one.
+// Adds `entries` to a zeroed catalog, or to one of the entries before them; `strings` are those of
+// all. After an error, the catalog ends before the damaged entry.
 struct error *catalog_read(struct arena *arena, struct bytes entries, struct bytes strings,
                            struct catalog *catalog);
 

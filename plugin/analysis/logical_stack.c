@@ -1,5 +1,7 @@
 #include "plugin/analysis/logical_stack.h"
 
+#include <sys/param.h>
+
 #include "jit/base/memory.h"
 #include "plugin/analysis/call_resolution.h"
 #include "plugin/inference/inference.h"
@@ -20,6 +22,9 @@ struct stack_builder {
     struct arena arena;
     struct tail_graph graph;
     bool has_graph;
+    uint64_t graph_arrival; // of the newest code in the graph
+    uint64_t arrival;       // of the newest code whose module is in `modules`
+    struct map modules;
     struct map resolutions; // by pc
 };
 
@@ -42,10 +47,40 @@ struct build {
 static void start_afresh(struct stack_builder *builder)
 {
     arena_deinit(&builder->arena);
-    *builder = (struct stack_builder){builder->target, builder->inference,
-                                      .inferred_in_graph.arena = &builder->arena,
-                                      .resolutions.arena = &builder->arena};
+    *builder = (struct stack_builder){
+        builder->target, builder->inference, .inferred_in_graph.arena = &builder->arena,
+        .modules.arena = &builder->arena, .resolutions.arena = &builder->arena};
     tail_graph_init(&builder->graph, &builder->arena);
+}
+
+// Whether the code that has come since the last call is all of modules that had code before.
+static bool note_arrivals(struct stack_builder *builder, struct code_list codes)
+{
+    uint64_t before = builder->arrival;
+    bool are_known = true;
+    for (uint32_t index = 0; index < codes.count; index++) {
+        const struct code *code = codes.items[index];
+        if (code->arrival <= before)
+            continue;
+        builder->arrival = MAX(builder->arrival, code->arrival);
+        if (code->root->module && !map_find(&builder->modules, code->root->module->id)) {
+            map_insert(&builder->modules, code->root->module->id);
+            are_known = false;
+        }
+    }
+    return are_known;
+}
+
+// A new module makes the inference start again, and so ends the life of what the graph holds.
+bool stack_builder_catch_up(struct stack_builder *builder)
+{
+    struct code_list codes;
+    struct error *error = target_codes(builder->target, &codes);
+    bool can_go_on = !error && note_arrivals(builder, codes);
+    error_destroy(error);
+    builder->has_graph = false;
+    map_deinit(&builder->resolutions);
+    return can_go_on;
 }
 
 struct error *stack_builder_create(struct target *target, struct inference *inference,
@@ -60,6 +95,7 @@ struct error *stack_builder_create(struct target *target, struct inference *infe
     (*builder)->target = target;
     (*builder)->inference = inference;
     start_afresh(*builder);
+    note_arrivals(*builder, codes);
     return NULL;
 }
 
@@ -93,8 +129,12 @@ static struct error *build_graph(struct stack_builder *builder)
 {
     struct code_list codes;
     TRY(target_codes(builder->target, &codes));
+    uint64_t known = builder->graph_arrival;
     for (uint32_t index = 0; index < codes.count; index++) {
         const struct code *code = codes.items[index];
+        if (code->arrival <= known)
+            continue;
+        builder->graph_arrival = MAX(builder->graph_arrival, code->arrival);
         tail_graph_note_code(&builder->graph, code->root, code->tier);
         if (code->tier == TIER_PRECOMPILED)
             add_precompiled(builder, code);

@@ -57,10 +57,13 @@ struct logical_frame {
     uint32_t line_count;
 };
 
-// Remembers the tail paths that it has searched, so keep one for as long as `target` is unchanged.
+// Remembers the tail paths that it has searched, so keep one for as long as it can catch up.
 struct stack_builder;
 struct error *stack_builder_create(struct target *target, struct inference *inference,
                                    struct stack_builder **builder);
+// After a refresh within one `target_status.epoch`. If this fails, only destroying may follow.
+bool stack_builder_catch_up(struct stack_builder *builder);
+
 void stack_builder_destroy(struct stack_builder *builder);
 
 // `physical` is innermost first. The result lives in `arena`, and needs the builder to live too.

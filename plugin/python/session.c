@@ -158,9 +158,12 @@ BINDING(is_store)
 BINDING(refresh_target)
 {
     TRY(call_parse_with_target(call, ""));
-    uint64_t generation = target_status(call->target)->generation;
+    struct target_status before = *target_status(call->target);
     struct error *error = target_refresh(call->target);
-    if (target_status(call->target)->generation != generation)
+    const struct target_status *after = target_status(call->target);
+    struct stack_builder *builder = call->session->stack_builder;
+    if (builder && after->generation != before.generation &&
+        (after->epoch != before.epoch || !stack_builder_catch_up(builder)))
         forget_analyses(call->session);
     return error;
 }

@@ -1,4 +1,4 @@
-// The debugger's copy of one chunk's records, as they were at one moment.
+// The debugger's copy of one chunk's records.
 #pragma once
 
 #include "jit/base/map.h"
@@ -15,6 +15,8 @@ struct chunk_view {
     uint64_t address; // of the entry
     struct store_chunk entry;
     uint64_t records_size;
+    uint8_t *strings;
+    size_t strings_capacity;
     struct catalog catalog;
     struct error *damage;
     const struct code **by_address; // those not withdrawn
@@ -23,11 +25,17 @@ struct chunk_view {
     uint64_t decision_count;
 };
 
-// Keeps `*view` if the chunk has not changed since; otherwise destroys it and makes another. Fails
-// only for lack of memory.
+struct refresh {
+    uint64_t number;
+    bool has_added;
+    bool has_dropped;
+};
+
+// Extends the view in `*slot` if its chunk has only grown, and otherwise makes another. Fails only
+// for lack of memory.
 struct error *chunk_view_update(struct target_memory memory, uint64_t address,
-                                const struct store_chunk *entry, struct chunk_view **view,
-                                bool *changed);
+                                const struct store_chunk *entry, struct chunk_view **slot,
+                                struct refresh *refresh);
 void chunk_view_destroy(struct chunk_view *view);
 
 const struct code *chunk_view_code_at(const struct chunk_view *view, uint64_t address);

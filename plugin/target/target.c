@@ -110,7 +110,8 @@ static struct target_chunk *find_or_add_chunk(struct target *target, uint64_t se
 }
 
 // Serials fall along the list, so the walk ends whatever the links hold.
-static struct error *walk_chunks(struct target *target, uint64_t *broken_link, bool *changed)
+static struct error *walk_chunks(struct target *target, uint64_t *broken_link,
+                                 struct refresh *refresh)
 {
     uint64_t bound = UINT64_MAX;
     struct store_chunk entry;
@@ -124,7 +125,7 @@ static struct error *walk_chunks(struct target *target, uint64_t *broken_link, b
         struct target_chunk *chunk = find_or_add_chunk(target, entry.serial);
         if (!chunk)
             return &error_no_memory;
-        TRY(chunk_view_update(target->memory, address, &entry, &chunk->view, changed));
+        TRY(chunk_view_update(target->memory, address, &entry, &chunk->view, refresh));
         writer_bytes(&target->views, &chunk, sizeof(chunk));
         if (target->views.failed)
             return &error_no_memory;
@@ -134,7 +135,7 @@ static struct error *walk_chunks(struct target *target, uint64_t *broken_link, b
 }
 
 // A removal may move a later entry into the slot, so the slot is looked at again.
-static void forget_unseen_chunks(struct target *target, bool *changed)
+static void forget_unseen_chunks(struct target *target, struct refresh *refresh)
 {
     struct map *chunks = &target->chunks_by_serial;
     for (size_t slot = 0; slot < chunks->capacity;) {
@@ -145,7 +146,7 @@ static void forget_unseen_chunks(struct target *target, bool *changed)
         }
         map_remove(chunks, chunk->serial);
         forget_chunk(target, chunk);
-        *changed = true;
+        refresh->has_dropped = true;
     }
 }
 
@@ -184,11 +185,12 @@ struct error *target_refresh(struct target *target)
     target->refresh_count++;
     writer_clear(&target->views);
     uint64_t broken_link = 0;
-    bool changed = false;
-    struct error *error = walk_chunks(target, &broken_link, &changed);
-    forget_unseen_chunks(target, &changed);
+    struct refresh refresh = {target->refresh_count};
+    struct error *error = walk_chunks(target, &broken_link, &refresh);
+    forget_unseen_chunks(target, &refresh);
     sum_up(target, broken_link);
-    if (changed) {
+    target->status.epoch += refresh.has_dropped;
+    if (refresh.has_added || refresh.has_dropped) {
         target->status.generation++;
         arena_deinit(&target->cache);
         target->codes = (struct code_list){0};

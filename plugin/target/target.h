@@ -38,6 +38,7 @@ struct target_status {
     const char *notes[STORE_NOTE_LIMIT];
     uint32_t note_count;
     uint64_t generation;
+    uint64_t epoch; // while this stays, code is only added, and records and methods live on
     uint32_t chunk_count;
     uint64_t record_count; // readable and not withdrawn
     uint64_t decision_count;

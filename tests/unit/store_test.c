@@ -210,6 +210,23 @@ TEST(records_come_back_as_they_were_published_and_libdwarf_agrees)
     CU_ASSERT_EQUAL(target_status(target)->generation, generation);
 }
 
+TEST(records_stay_in_place_while_their_chunk_grows_moves_and_is_sealed)
+{
+    uint32_t first = publish(1, false);
+    AUTO_TARGET struct target *target = open_store_of(getpid());
+    const struct record *record = target_record_at(target, address_of(first));
+    for (uint32_t added = 0; added < CHUNK_RECORD_LIMIT; added += 100) {
+        uint32_t seed = publish(100, false);
+        ASSERT_OK(target_refresh(target));
+        CU_ASSERT(holds(target, seed, address_of(seed), false));
+        CU_ASSERT(target_code_at(target, address_of(seed))->arrival >
+                  target_code_at(target, address_of(seed - 1))->arrival);
+    }
+    CU_ASSERT_EQUAL(target_status(target)->epoch, 0);
+    CU_ASSERT_PTR_EQUAL(target_record_at(target, address_of(first)), record);
+    CU_ASSERT(holds(target, first, address_of(first), false));
+}
+
 TEST(the_index_finds_all_code_that_names_a_method)
 {
     publish(100, false);
