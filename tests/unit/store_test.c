@@ -180,10 +180,11 @@ TEST(the_verifier_notices_a_changed_byte_in_each_section)
     while (!object_contents(&listing->object).sections[SECTION_RANGES].size)
         listing = (struct listing *)(uintptr_t)listing->entry.next;
     struct contents contents = object_contents(&listing->object);
+    // In the first of each: an address, the line base, a start, a size, an address and a definition.
     static const struct {
         enum section section;
         size_t offset;
-    } places[] = {{SECTION_INFO, 17},   {SECTION_LINES, 31},   {SECTION_RANGES, 1},
+    } places[] = {{SECTION_INFO, 17},   {SECTION_LINES, 13},   {SECTION_RANGES, 1},
                   {SECTION_FRAMES, 40}, {SECTION_SYMBOLS, 32}, {SECTION_RECORDS, 20}};
     for (size_t index = 0; index < COUNT_OF(places); index++) {
         uint8_t *byte =
