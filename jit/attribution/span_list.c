@@ -34,8 +34,12 @@ static bool same_reading(const struct record *record, const struct reading *firs
 void span_list_read(struct span_list *list, struct reading reading)
 {
     for (uint32_t index = 0; index < list->readings.count; index++) {
-        if (same_reading(list->record, &list->readings.items[index], &reading))
-            return;
+        struct reading *known = &list->readings.items[index];
+        if (!same_reading(list->record, known, &reading))
+            continue;
+        if (memcmp(known->passed, reading.passed, sizeof(reading.passed)) != 0)
+            memset(known->passed, 0, sizeof(known->passed));
+        return;
     }
     *ARRAY_PUSH(list->arena, &list->readings) = reading;
 }

@@ -113,6 +113,22 @@ static struct reading reading_of(const struct event *event, const struct token_f
     return (struct reading){place, DISPATCH_HELPER, NULL};
 }
 
+// The search for tail paths follows objects from call to call. A delegate's target gets others.
+static void note_passed_arguments(const struct matching *matching, const struct step *step,
+                                  struct reading *reading)
+{
+    if (!(step->traits & STEP_CALLS) || step->fact->dispatch == DISPATCH_INDIRECT ||
+        !reading->callee || !fact_may_call(step->fact, reading->callee))
+        return;
+    for (uint32_t index = 0; index < step->fact->register_prefix && index < PASSED_ARGUMENT_COUNT;
+         index++) {
+        const struct origin *origin =
+            &matching->il.values.items[matching->il.arguments.items[step->arguments + index]];
+        if (origin->kind == ORIGIN_ARGUMENT && origin->number < PASSED_ARGUMENT_COUNT)
+            reading->passed[index] = (uint8_t)(origin->number + 1);
+    }
+}
+
 // Returns false for an event that says no more than the plain code around it.
 static bool add_event(struct writer_state *state, const struct event *event, uint32_t offset)
 {
@@ -131,6 +147,8 @@ static bool add_event(struct writer_state *state, const struct event *event, uin
                                             place_of_step(state, step));
         reading.is_division =
             matching_step(state->matching, step)->traits & STEP_DIVIDES && kind == SPAN_FAULT;
+        if (kind == SPAN_TAIL_JUMP || reading.dispatch == DISPATCH_VIRTUAL)
+            note_passed_arguments(state->matching, matching_step(state->matching, step), &reading);
         span_list_read(state->list, reading);
     }
     struct place shown = span_list_shared_place(state->list);

@@ -108,6 +108,10 @@ static void get_readings(struct decoding *decoding, struct span *span, bool is_a
         uint8_t bits = reader_u8(&decoding->in);
         readings[index].dispatch = bits & READING_DISPATCH_MASK;
         readings[index].is_division = bits & READING_IS_DIVISION;
+        uint8_t passed = bits & READING_PASSES ? reader_u8(&decoding->in) : 0;
+        for (int argument = 0; argument < PASSED_ARGUMENT_COUNT; argument++)
+            readings[index].passed[argument] =
+                passed >> argument * PASSED_BITS & ((1 << PASSED_BITS) - 1);
         readings[index].callee = get_method(decoding);
     }
 }

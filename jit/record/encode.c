@@ -148,7 +148,13 @@ static void put_span(struct encoding *encoding, const struct span *span, uint32_
         const struct reading *reading = &span->readings[index];
         if (!is_as_shown)
             put_place(encoding, &reading->place);
-        writer_u8(out, reading->dispatch | (reading->is_division ? READING_IS_DIVISION : 0));
+        uint8_t passed = 0;
+        for (int argument = 0; argument < PASSED_ARGUMENT_COUNT; argument++)
+            passed |= reading->passed[argument] << argument * PASSED_BITS;
+        writer_u8(out, reading->dispatch | (reading->is_division ? READING_IS_DIVISION : 0) |
+                           (passed ? READING_PASSES : 0));
+        if (passed)
+            writer_u8(out, passed);
         put_method(encoding, reading->callee);
     }
 }

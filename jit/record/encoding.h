@@ -42,6 +42,8 @@ enum span_bit {
 enum reading_bit {
     READING_DISPATCH_MASK = 0x0f,
     READING_IS_DIVISION = 1 << 4,
+    READING_PASSES = 1 << 5, // a byte follows, with PASSED_BITS for each argument
+    PASSED_BITS = 2,
 };
 
 enum decision_bit {

@@ -44,12 +44,19 @@ enum dispatch {
     DISPATCH_HELPER,   // into the runtime, for an allocation, a cast, a throw ...
 };
 
+enum {
+    PASSED_ARGUMENT_COUNT = 3,
+};
+
 // One account of where some machine code came from.
 struct reading {
     struct place place;
     enum dispatch dispatch;
     const struct method *callee; // for an indirect call, the delegate's Invoke or NULL
     bool is_division;            // of a fault: the trap is a division's, not a memory access's
+    // For a call's first arguments, `this` included: which of the root's own first arguments each
+    // is, counting from 1; zero when it is none or unknown.
+    uint8_t passed[PASSED_ARGUMENT_COUNT];
 };
 
 enum span_kind {

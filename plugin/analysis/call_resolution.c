@@ -20,7 +20,7 @@ static struct call_target target_of(const struct reading *reading)
         reading->dispatch == DISPATCH_DIRECT || reading->dispatch == DISPATCH_VIRTUAL;
     if (reading->dispatch == DISPATCH_NONE || (needs_callee && !reading->callee))
         return (struct call_target){DISPATCH_INDIRECT};
-    return (struct call_target){reading->dispatch, reading->callee};
+    return (struct call_target){reading->dispatch, reading->callee, reading->passed};
 }
 
 // Calls that the runtime serves with another managed method: helpers, string constructors, the
@@ -65,8 +65,9 @@ static struct alternatives paths_from_helper(struct arena *arena, struct callee 
     return paths;
 }
 
-static struct alternatives paths_from(struct tail_graph *graph, struct call_target site,
-                                      struct callee callee, enum explanation explanation)
+static struct alternatives paths_from(struct tail_graph *graph, const struct method *caller,
+                                      struct call_target site, struct callee callee,
+                                      enum explanation explanation)
 {
     if (explanation == BY_NOTHING)
         return unexplained(graph->arena, site, callee);
@@ -80,6 +81,7 @@ static struct alternatives paths_from(struct tail_graph *graph, struct call_targ
     bool is_indirect = site.dispatch == DISPATCH_INDIRECT;
     struct tail_query query = {
         .site = site,
+        .caller = caller,
         .goal = callee.record,
         .goal_is_import = callee.is_behind_stub || is_indirect,
         .site_reach = is_lenient ? REACHES_ANYTHING : REACHES_POINTED_TO,
@@ -156,7 +158,8 @@ struct frame_chain call_resolve(struct tail_graph *graph, struct caller caller,
                 alternatives_add(arena, &whole, own);
                 continue;
             }
-            struct alternatives paths = paths_from(graph, target_of(reading), callee, explanation);
+            struct alternatives paths = paths_from(graph, caller.record->nodes[0].method,
+                                                   target_of(reading), callee, explanation);
             for (uint32_t path = 0; path < paths.chains.count; path++)
                 alternatives_add(arena, &whole,
                                  frame_chain_join(arena, paths.chains.items[path], own));

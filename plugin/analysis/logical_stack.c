@@ -50,7 +50,7 @@ static void start_afresh(struct stack_builder *builder)
     *builder = (struct stack_builder){
         builder->target, builder->inference, .inferred_in_graph.arena = &builder->arena,
         .modules.arena = &builder->arena, .resolutions.arena = &builder->arena};
-    tail_graph_init(&builder->graph, &builder->arena);
+    tail_graph_init(&builder->graph, &builder->arena, builder->inference);
 }
 
 // Whether the code that has come since the last call is all of modules that had code before.

@@ -29,18 +29,18 @@ const struct method_shape *tail_graph_shape(struct tail_graph *graph, const stru
     struct map_entry *entry = map_insert(&graph->shapes, (uintptr_t)method);
     if (!entry->pointer) {
         // A delegate converts only to other instances of its own generic type.
-        struct method_shape shape = {method_name_key(method),
-                                     XXH3_64bits(method->type, strlen(method->type)) | 1,
-                                     parameter_count(method)};
+        struct method_shape shape = {
+            method_name_key(method), XXH3_64bits(method->type, strlen(method->type)) | 1,
+            parameter_count(method), inference_lineage(graph->inference, method)};
         entry->pointer = arena_copy(graph->arena, &shape, sizeof(shape));
     }
     return entry->pointer;
 }
 
-void tail_graph_init(struct tail_graph *graph, struct arena *arena)
+void tail_graph_init(struct tail_graph *graph, struct arena *arena, struct inference *inference)
 {
     struct map empty = {.arena = arena};
-    *graph = (struct tail_graph){arena, empty, empty, empty, empty, empty, empty, empty};
+    *graph = (struct tail_graph){arena, empty, empty, empty, empty, empty, empty, empty, inference};
 }
 
 static void add_edge(struct tail_graph *graph, struct tail_edge description)
@@ -75,7 +75,7 @@ static void add_jump(struct tail_graph *graph, const struct record *record, cons
     for (uint32_t index = 0; index < span->reading_count; index++) {
         const struct reading *reading = &span->readings[index];
         add_edge(graph, (struct tail_edge){
-                            .target = {reading->dispatch, reading->callee},
+                            .target = {reading->dispatch, reading->callee, reading->passed},
                             .record = record,
                             .place = reading->place,
                             .is_approximate = span->is_approximate,
@@ -192,16 +192,6 @@ bool tail_graph_is_pointed_to(struct tail_graph *graph, const struct method *met
     return has_pointer(graph, method_definition_key(method), invoke) ||
            (method->flags & METHOD_VIRTUAL &&
             has_pointer(graph, tail_graph_shape(graph, method)->name_key, invoke));
-}
-
-uint64_t tail_graph_pointer_kind(struct tail_graph *graph, const struct method *method)
-{
-    const struct map_entry *own = map_find(&graph->pointed_to, method_definition_key(method));
-    const struct map_entry *named =
-        map_find(&graph->pointed_to, tail_graph_shape(graph, method)->name_key);
-    return (own ? own->value : 0) +
-           (named && method->flags & METHOD_VIRTUAL ? named->value * 3 : 0) +
-           (method->module && method->module->is_framework);
 }
 
 void tail_graph_note_code(struct tail_graph *graph, const struct method *root, enum tier tier)

@@ -4,11 +4,13 @@
 
 #include "jit/base/map.h"
 #include "plugin/analysis/frame_chain.h"
+#include "plugin/inference/inference.h"
 
 // What a call names.
 struct call_target {
     enum dispatch dispatch;
     const struct method *callee;
+    const uint8_t *passed; // as in a reading; NULL when unknown
 };
 
 struct tail_edge {
@@ -27,8 +29,6 @@ struct tail_node {
     const struct method *method;
     struct tail_edge *edges;
     struct tail_node *next_namesake;
-    uint32_t search; // the last one that found a way from here to its goal
-    uint32_t visits; // on the path that is being followed
 };
 
 // Zero it, and then call `tail_graph_init`.
@@ -42,14 +42,14 @@ struct tail_graph {
     struct map pointed_to; // the definitions whose address has been taken -> the delegate's type
     struct map wrapping_types; // of the delegates that have been made from other delegates
     struct map opaque;         // the definitions with code whose tail calls are unknown
-    uint32_t search_count;
+    struct inference *inference;
     bool has_unrecorded_pointers; // reflection has made a delegate, or the user's code is
                                   // precompiled
 };
 
 #define UNNAMED_TARGET 1
 
-void tail_graph_init(struct tail_graph *graph, struct arena *arena);
+void tail_graph_init(struct tail_graph *graph, struct arena *arena, struct inference *inference);
 void tail_graph_add(struct tail_graph *graph, const struct record *record);
 void tail_graph_add_opaque(struct tail_graph *graph, const struct method *method);
 
@@ -62,9 +62,6 @@ bool tail_graph_is_opaque(const struct tail_graph *graph, const struct method *m
 bool tail_graph_is_pointed_to(struct tail_graph *graph, const struct method *method,
                               const struct method *invoke);
 
-// A hash that is equal for methods that the same delegate types and helpers can lead to.
-uint64_t tail_graph_pointer_kind(struct tail_graph *graph, const struct method *method);
-
 // Whether every delegate of `method` is one of those. Each piece of code must have been noted.
 void tail_graph_note_code(struct tail_graph *graph, const struct method *root, enum tier tier);
 bool tail_graph_knows_pointers_to(const struct tail_graph *graph, const struct method *method);
@@ -74,6 +71,7 @@ struct method_shape {
     uint64_t name_key;
     uint64_t type_key;
     int parameter_count;
+    const struct lineage *lineage;
 };
 
 const struct method_shape *tail_graph_shape(struct tail_graph *graph, const struct method *method);

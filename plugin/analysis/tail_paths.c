@@ -1,11 +1,35 @@
 #include "plugin/analysis/tail_paths.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 enum {
     PATH_LIMIT = 16,
+    TRIAL_LIMIT = 300000, // of edges, on the way back from the goal
     STEP_LIMIT = 20000,
     DEPTH_LIMIT = 500,
     // Twice through a method shows one turn of each cycle, which stands for any number of them.
     VISIT_LIMIT = 2,
+};
+
+// Entering a method with arguments that can be of certain classes. A visitor that is passed on from
+// call to call cannot be of two unrelated classes, which rules out most paths in code with many.
+struct entry {
+    struct tail_node *node; // NULL for the goal
+    const struct ancestry *classes[PASSED_ARGUMENT_COUNT];
+};
+
+// An entry from which the goal can be reached.
+struct state {
+    struct entry entry;
+    struct link *links;
+    uint32_t visits; // on the path that is being followed
+};
+
+struct link {
+    const struct tail_edge *edge;
+    struct state *to;
+    struct link *next;
 };
 
 // One tail call of a path, and the path that led to it.
@@ -14,20 +38,20 @@ struct step {
     const struct method *method; // the instantiation that was called, where that is known
     const struct step *previous;
     uint32_t depth;
+    bool has_cycle;
 };
-
-typedef ARRAY(struct tail_node *) node_array;
 
 struct search {
     struct tail_graph *graph;
     const struct tail_query *query;
-    node_array leading;    // the nodes from which the goal can be reached
-    node_array pointed_to; // those of them whose address has been taken
+    struct arena *arena;
+    struct map states_by_entry;
+    ARRAY(struct state *) states; // the goal, and then by distance from it
     struct alternatives paths;
+    uint32_t trial_count;
     uint32_t step_count;
 };
 
-// The store has no type hierarchy, so this goes by name and shape.
 static bool may_override(struct tail_graph *graph, const struct method *method,
                          const struct method *declaration)
 {
@@ -35,7 +59,9 @@ static bool may_override(struct tail_graph *graph, const struct method *method,
         return false;
     const struct method_shape *own = tail_graph_shape(graph, method);
     const struct method_shape *declared = tail_graph_shape(graph, declaration);
-    return own->name_key == declared->name_key && own->parameter_count == declared->parameter_count;
+    return own->name_key == declared->name_key &&
+           own->parameter_count == declared->parameter_count &&
+           lineage_may_override(own->lineage, declared->lineage);
 }
 
 // A delegate may bind a static method's first argument, or leave an instance method's `this` open.
@@ -95,64 +121,74 @@ static bool site_reaches_goal(const struct search *search)
            query->site.callee->flags & METHOD_NATIVE;
 }
 
-static void mark(struct search *search, struct tail_node *node)
+static const struct ancestry *class_of_this(struct tail_graph *graph, const struct method *method)
 {
-    if (node->search == search->graph->search_count)
-        return;
-    node->search = search->graph->search_count;
-    *ARRAY_PUSH(search->graph->arena, &search->leading) = node;
-    if (tail_graph_is_pointed_to(search->graph, node->method, NULL))
-        *ARRAY_PUSH(search->graph->arena, &search->pointed_to) = node;
+    const struct lineage *lineage = method && !(method->flags & METHOD_STATIC)
+                                        ? tail_graph_shape(graph, method)->lineage
+                                        : NULL;
+    return lineage ? lineage->owner : NULL;
 }
 
-// `method` is NULL for the goal.
-static void mark_jumpers(struct search *search, uint64_t key, const struct method *method)
+// What `caller`'s arguments must be for its call to make the entry `to`. False if nothing will do.
+static bool entry_before(struct tail_graph *graph, const struct method *caller,
+                         struct call_target call, const struct entry *to, struct entry *before)
 {
-    const struct map_entry *entry = key ? map_find(&search->graph->edges_by_target, key) : NULL;
-    for (struct tail_edge *edge = entry ? entry->pointer : NULL; edge;
-         edge = edge->next_to_target) {
-        if (edge->from->search == search->graph->search_count)
-            continue;
-        if (method ? may_enter(search, edge->target, search->query->jump_reach, method)
-                   : jump_reaches_goal(search, edge))
-            mark(search, edge->from);
+    before->classes[0] = class_of_this(graph, caller);
+    for (int index = 0; call.passed && index < PASSED_ARGUMENT_COUNT; index++) {
+        if (call.passed[index] &&
+            !ancestry_meet(&before->classes[call.passed[index] - 1], to->classes[index]))
+            return false;
     }
+    return true;
 }
 
-// The jumps that can enter one method of some shape can enter any other, so each shape is tried
-// once.
-static void mark_callers(struct search *search, struct map *tried, const struct method *method)
+static struct state *find_state(struct search *search, const struct entry *entry)
 {
-    const struct method_shape *shape = tail_graph_shape(search->graph, method);
-    uint64_t signature =
-        (uint64_t)shape->parameter_count << 2 | (method->flags & METHOD_STATIC ? 3 : 1);
-    mark_jumpers(search, method_definition_key(method), method);
-    if (method->flags & METHOD_VIRTUAL && !map_insert(tried, shape->name_key ^ signature)->value++)
-        mark_jumpers(search, shape->name_key, method);
-    const struct call_target pointer = {DISPATCH_INDIRECT};
-    if (may_enter(search, pointer, search->query->jump_reach, method) &&
-        !map_insert(tried, tail_graph_pointer_kind(search->graph, method) << 16 ^ signature)
-             ->value++)
-        mark_jumpers(search, UNNAMED_TARGET, method);
+    struct map_entry *known =
+        map_insert(&search->states_by_entry, XXH3_64bits(entry, sizeof(*entry)) | 1);
+    if (!known->pointer) {
+        known->pointer = arena_copy(search->arena, &(struct state){*entry}, sizeof(struct state));
+        *ARRAY_PUSH(search->arena, &search->states) = known->pointer;
+    }
+    return known->pointer;
+}
+
+static void link_jumpers(struct search *search, uint64_t key, struct state *to)
+{
+    const struct map_entry *edges = key ? map_find(&search->graph->edges_by_target, key) : NULL;
+    for (const struct tail_edge *edge = edges ? edges->pointer : NULL;
+         edge && ++search->trial_count < TRIAL_LIMIT; edge = edge->next_to_target) {
+        struct entry before = {edge->from};
+        bool leads_there =
+            to->entry.node
+                ? may_enter(search, edge->target, search->query->jump_reach, to->entry.node->method)
+                : jump_reaches_goal(search, edge);
+        if (!leads_there ||
+            !entry_before(search->graph, edge->from->method, edge->target, &to->entry, &before))
+            continue;
+        struct state *from = find_state(search, &before);
+        from->links =
+            arena_copy(search->arena, &(struct link){edge, to, from->links}, sizeof(struct link));
+    }
 }
 
 // Goes backwards from the goal, so that the walk forwards meets no dead ends.
-static void mark_leading_nodes(struct search *search)
+static void find_states(struct search *search)
 {
+    const struct record *goal = search->query->goal;
     const struct map *edges = &search->graph->edges_by_target;
-    search->graph->search_count++;
-    if (search->query->goal) {
-        const struct method *goal = search->query->goal->nodes[0].method;
-        mark_jumpers(search, method_definition_key(goal), NULL);
-        mark_jumpers(search, method_name_key(goal), NULL);
-        mark_jumpers(search, UNNAMED_TARGET, NULL);
-    } else {
-        for (size_t index = 0; index < edges->capacity; index++)
-            mark_jumpers(search, edges->entries[index].key, NULL);
+    const struct call_target pointer = {DISPATCH_INDIRECT};
+    for (size_t index = 0; !goal && index < edges->capacity; index++)
+        link_jumpers(search, edges->entries[index].key, search->states.items[0]);
+    for (uint32_t index = !goal; index < search->states.count; index++) {
+        struct state *state = search->states.items[index];
+        const struct method *method = index ? state->entry.node->method : goal->nodes[0].method;
+        link_jumpers(search, method_definition_key(method), state);
+        link_jumpers(search, tail_graph_shape(search->graph, method)->name_key, state);
+        if (may_enter(search, pointer, search->query->jump_reach, method))
+            link_jumpers(search, UNNAMED_TARGET, state);
     }
-    struct map tried = {.arena = search->graph->arena};
-    for (uint32_t index = 0; index < search->leading.count; index++)
-        mark_callers(search, &tried, search->leading.items[index]->method);
+    search->paths.is_incomplete |= search->trial_count >= TRIAL_LIMIT;
 }
 
 static void add_path(struct search *search, const struct step *step)
@@ -166,7 +202,7 @@ static void add_path(struct search *search, const struct step *step)
         frames.items[frames.count - 1].kind = FRAME_TAIL;
         if (step->method)
             frames.items[frames.count - 1].method = step->method;
-        search->paths.is_incomplete |= step->edge->is_approximate;
+        search->paths.is_incomplete |= step->edge->is_approximate || step->has_cycle;
     }
     alternatives_add(arena, &search->paths, (struct frame_chain){frames.items, frames.count});
 }
@@ -181,61 +217,44 @@ static bool has_budget(struct search *search, uint32_t depth)
     return false;
 }
 
-static void follow(struct search *search, struct call_target target, enum pointer_reach reach,
-                   const struct step *previous);
-
-// A loop goes on in the code that it is in, not in another version of the method.
-static bool may_follow(const struct step *previous, const struct tail_edge *edge)
-{
-    return !previous || !previous->edge->is_loop || previous->edge->record == edge->record;
-}
-
-static void pass_through(struct search *search, struct tail_node *node, const struct method *named,
+static void pass_through(struct search *search, struct state *state, struct call_target call,
                          const struct step *previous)
 {
-    if (node->search != search->graph->search_count)
+    if (state->visits == VISIT_LIMIT)
         return;
-    if (node->visits == VISIT_LIMIT) {
-        search->paths.is_incomplete = true;
-        return;
+    struct step step = {NULL, call.dispatch == DISPATCH_DIRECT ? call.callee : NULL, previous,
+                        previous ? previous->depth + 1 : 0, state->visits++};
+    // The shortest paths come first.
+    for (int to_goal = 1; to_goal >= 0; to_goal--) {
+        for (const struct link *link = state->links; link; link = link->next) {
+            // A loop goes on in the code that it is in, not in another version of the method.
+            bool leaves_loop =
+                previous && previous->edge->is_loop && previous->edge->record != link->edge->record;
+            if ((link->to->entry.node == NULL) != to_goal || leaves_loop ||
+                !has_budget(search, step.depth))
+                continue;
+            step.edge = link->edge;
+            if (to_goal)
+                add_path(search, &step);
+            else
+                pass_through(search, link->to, link->edge->target, &step);
+        }
     }
-    node->visits++;
-    struct step step = {NULL, named, previous, previous ? previous->depth + 1 : 0};
-    for (step.edge = node->edges; step.edge; step.edge = step.edge->next_from_node) {
-        if (may_follow(previous, step.edge) && jump_reaches_goal(search, step.edge) &&
-            has_budget(search, step.depth))
-            add_path(search, &step);
-    }
-    for (step.edge = node->edges; step.edge; step.edge = step.edge->next_from_node) {
-        if (may_follow(previous, step.edge) && has_budget(search, step.depth))
-            follow(search, step.edge->target, search->query->jump_reach, &step);
-    }
-    node->visits--;
+    state->visits--;
 }
 
-static void follow(struct search *search, struct call_target target, enum pointer_reach reach,
-                   const struct step *previous)
+// Most calls lead to no method that has ever made a tail call, and need no search.
+static bool may_start_path(const struct search *search)
 {
-    if (target.dispatch == DISPATCH_DIRECT) {
-        struct tail_node *node = tail_graph_node(search->graph, target.callee);
-        if (node)
-            pass_through(search, node, target.callee, previous);
-        return;
-    }
-    if (target.dispatch == DISPATCH_VIRTUAL) {
-        for (struct tail_node *node = tail_graph_namesakes(search->graph, target.callee);
-             node && search->step_count < STEP_LIMIT; node = node->next_namesake) {
-            if (node->search == search->graph->search_count &&
-                may_enter(search, target, reach, node->method))
-                pass_through(search, node, NULL, previous);
-        }
-        return;
-    }
-    const node_array *nodes = reach == REACHES_ANYTHING ? &search->leading : &search->pointed_to;
-    for (uint32_t index = 0; index < nodes->count && search->step_count < STEP_LIMIT; index++) {
-        if (may_enter(search, target, reach, nodes->items[index]->method))
-            pass_through(search, nodes->items[index], NULL, previous);
-    }
+    struct call_target site = search->query->site;
+    if (site.dispatch == DISPATCH_DIRECT)
+        return tail_graph_node(search->graph, site.callee);
+    if (site.dispatch != DISPATCH_VIRTUAL)
+        return true;
+    const struct tail_node *node = tail_graph_namesakes(search->graph, site.callee);
+    while (node && !may_enter(search, site, search->query->site_reach, node->method))
+        node = node->next_namesake;
+    return node;
 }
 
 // Whether the site's pointer may lead straight to the goal though no recorded code made it.
@@ -249,15 +268,36 @@ static bool may_point_unseen(const struct search *search)
            !tail_graph_knows_pointers_to(search->graph, goal);
 }
 
+static struct error *find_paths(void *context)
+{
+    struct search *search = context;
+    const struct tail_query *query = search->query;
+    search->states_by_entry.arena = search->arena;
+    struct entry goal = {
+        .classes[0] =
+            query->goal ? class_of_this(search->graph, query->goal->nodes[0].method) : NULL};
+    find_state(search, &goal);
+    find_states(search);
+    for (uint32_t index = 1; index < search->states.count && search->step_count < STEP_LIMIT;
+         index++) {
+        struct state *state = search->states.items[index];
+        struct entry of_caller = {0};
+        if (may_enter(search, query->site, query->site_reach, state->entry.node->method) &&
+            entry_before(search->graph, query->caller, query->site, &state->entry, &of_caller))
+            pass_through(search, state, query->site, NULL);
+    }
+    return NULL;
+}
+
 struct alternatives tail_paths_find(struct tail_graph *graph, const struct tail_query *query)
 {
-    struct search search = {graph, query};
+    AUTO_ARENA struct arena arena = {0};
+    struct search search = {graph, query, &arena};
     if (site_reaches_goal(&search))
         add_path(&search, NULL);
-    if (query->site.dispatch == DISPATCH_DIRECT && !tail_graph_node(graph, query->site.callee))
+    if (!may_start_path(&search))
         return search.paths;
-    mark_leading_nodes(&search);
-    follow(&search, query->site, query->site_reach, NULL);
+    search.paths.is_incomplete |= arena_guard(&arena, find_paths, &search) != NULL;
     if (query->site.dispatch == DISPATCH_INDIRECT && search.paths.chains.count &&
         may_point_unseen(&search))
         add_path(&search, NULL);

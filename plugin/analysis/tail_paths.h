@@ -16,6 +16,7 @@ struct tail_query {
     bool goal_is_import;       // native code behind a marshalling stub, so not the JIT or a helper
     enum pointer_reach site_reach;
     enum pointer_reach jump_reach;
+    const struct method *caller; // whose code holds the site; may be NULL
 };
 
 // The chains of frames that may have left the stack between the two; the empty chain says that

@@ -11,6 +11,7 @@ struct inference {
     struct resolver resolver;
     uint64_t newest_module;
     struct map without_jumps; // addresses of precompiled code
+    struct map lineages;      // by definition
     struct map outcomes;      // by the address of the code
 };
 
@@ -39,6 +40,7 @@ static void forget(struct inference *inference)
     resolver_deinit(&inference->resolver);
     arena_deinit(&inference->arena);
     *inference = (struct inference){inference->memory, .without_jumps.arena = &inference->arena,
+                                    .lineages.arena = &inference->arena,
                                     .outcomes.arena = &inference->arena};
 }
 
@@ -253,4 +255,29 @@ bool inference_may_tail_call(struct inference *inference, const struct code *cod
         return true;
     map_insert(&inference->without_jumps, code->start);
     return false;
+}
+
+struct lineage_job {
+    struct inference *inference;
+    const struct method *method;
+    const struct lineage *result;
+};
+
+static struct error *find_lineage(void *context)
+{
+    struct lineage_job *job = context;
+    struct map_entry *entry =
+        map_insert(&job->inference->lineages, method_definition_key(job->method));
+    if (!entry->pointer)
+        entry->pointer = (void *)lineage_read(&job->inference->resolver, job->method);
+    job->result = entry->pointer;
+    return NULL;
+}
+
+const struct lineage *inference_lineage(struct inference *inference, const struct method *method)
+{
+    struct lineage_job job = {inference, method};
+    if (inference->resolver.count)
+        error_destroy(arena_guard(&inference->arena, find_lineage, &job));
+    return job.result;
 }

@@ -2,6 +2,7 @@
 // its IL and its machine code. Needs the assemblies' files.
 #pragma once
 
+#include "plugin/inference/lineage.h"
 #include "plugin/target/target.h"
 
 // Keeps what it has read and inferred from one stop to the next. It serves one process or core.
@@ -19,3 +20,6 @@ const struct record *inference_complete(struct inference *inference, const struc
 
 // False only if the code is precompiled and surely makes no tail call. Takes no inference.
 bool inference_may_tail_call(struct inference *inference, const struct code *code);
+
+// NULL without the assembly's file. It lives as long as a completed record.
+const struct lineage *inference_lineage(struct inference *inference, const struct method *method);

@@ -16,11 +16,6 @@ enum {
 // Keeps the ids of methods that are only read from a file apart from those of the store.
 #define INFERRED_ID (UINT64_C(1) << 63)
 
-struct known_type {
-    struct known_assembly *home;
-    uint32_t token;
-};
-
 void resolver_init(struct resolver *resolver, struct arena *arena, const struct map *modules)
 {
     *resolver = (struct resolver){arena, ARENA_NEW(arena, struct known_assembly, modules->count)};
@@ -34,6 +29,7 @@ void resolver_init(struct resolver *resolver, struct arena *arena, const struct 
         known->module = module;
         known->methods.arena = arena;
         known->types.arena = arena;
+        known->ancestries.arena = arena;
         known->pointer_sites.arena = arena;
     }
 }
@@ -164,19 +160,35 @@ static uint32_t generic_definition(const struct metadata *metadata, uint32_t typ
     return token_table(type) == TABLE_TYPE_SPEC ? 0 : type;
 }
 
-// Equal for one signature in any two assemblies.
-static uint64_t hash_signature(const struct metadata *metadata, struct bytes bytes)
+struct known_type resolver_type(struct resolver *resolver, struct known_assembly *assembly,
+                                uint32_t token)
+{
+    const struct metadata *metadata = &assembly->assembly.metadata;
+    token = generic_definition(metadata, token);
+    if (token_table(token) == TABLE_TYPE_REF)
+        return resolve_reference(resolver, metadata, token);
+    return (struct known_type){metadata_has(metadata, token) ? assembly : NULL, token};
+}
+
+void resolver_write_type(struct writer *text, const struct metadata *metadata,
+                         struct reader *reader)
 {
     static const char *const of_type[] = {"!0", "!1", "!2", "!3", "!4", "!5", "!6", "!7"};
     static const char *const of_method[] = {"!!0", "!!1", "!!2", "!!3", "!!4", "!!5"};
     struct name_source source = {.metadata = metadata};
     struct name_scope scope = {
         &source, .instantiation = {{of_type, COUNT_OF(of_type)}, {of_method, COUNT_OF(of_method)}}};
+    names_write_signature_type(text, &scope, reader);
+}
+
+// Equal for one signature in any two assemblies.
+static uint64_t hash_signature(const struct metadata *metadata, struct bytes bytes)
+{
     struct reader reader = reader_at(bytes, 0);
     struct method_signature signature = signature_method(&reader);
     AUTO_WRITER struct writer text = {0};
     for (uint32_t index = 0; index <= signature.parameter_count && !reader.failed; index++) {
-        names_write_signature_type(&text, &scope, &reader);
+        resolver_write_type(&text, metadata, &reader);
         writer_u8(&text, ',');
     }
     return XXH3_64bits_withSeed(text.data, text.size, signature.generic_count);
@@ -224,9 +236,7 @@ static const struct known_method *read_reference(struct resolver *resolver,
     struct bytes signature = metadata_blob(metadata, MEMBER_REF_SIGNATURE, token);
     uint32_t parent =
         generic_definition(metadata, metadata_get(metadata, MEMBER_REF_PARENT, token));
-    struct known_type type = {parent ? assembly : NULL, parent};
-    if (token_table(parent) == TABLE_TYPE_REF)
-        type = resolve_reference(resolver, metadata, parent);
+    struct known_type type = resolver_type(resolver, assembly, parent);
     uint32_t member = type.home ? find_member(type, name, hash_signature(metadata, signature)) : 0;
     if (member)
         return resolver_method(resolver, type.home, member);

@@ -10,8 +10,9 @@ struct known_assembly {
     struct assembly assembly; // empty if the file is gone, or is another build
     struct bytes file;
     bool is_opened;
-    struct map methods; // by token
-    struct map types;   // by a hash of the name
+    struct map methods;    // by token
+    struct map types;      // by a hash of the name
+    struct map ancestries; // by token
     struct inlining_table *inlining;
     struct map pointer_sites; // by a hash of the name of the method that they point to
     bool has_pointer_sites;
@@ -30,6 +31,11 @@ struct known_method {
     bool is_non_versionable; // may be inlined into any precompiled code, and is not listed then
 };
 
+struct known_type {
+    struct known_assembly *home;
+    uint32_t token;
+};
+
 struct resolver {
     struct arena *arena;
     struct known_assembly *assemblies;
@@ -46,3 +52,12 @@ struct known_assembly *resolver_assembly(struct resolver *resolver, const struct
 // The definition behind a MethodDef, MemberRef or MethodSpec; NULL for any other token.
 const struct known_method *resolver_method(struct resolver *resolver,
                                            struct known_assembly *assembly, uint32_t token);
+
+// The definition behind a TypeDef, TypeRef or TypeSpec. It has no home if it cannot be found.
+struct known_type resolver_type(struct resolver *resolver, struct known_assembly *assembly,
+                                uint32_t token);
+
+// Writes the next type of a signature alike for any two assemblies: a class's type parameters as
+// "!0", and a method's as "!!0".
+void resolver_write_type(struct writer *text, const struct metadata *metadata,
+                         struct reader *reader);
