@@ -50,6 +50,7 @@ struct search {
     struct alternatives paths;
     uint32_t trial_count;
     uint32_t step_count;
+    bool is_guessing; // the path starts at a method that no recorded delegate leads to
 };
 
 static bool may_override(struct tail_graph *graph, const struct method *method,
@@ -230,7 +231,10 @@ static void pass_through(struct search *search, struct state *state, struct call
             // A loop goes on in the code that it is in, not in another version of the method.
             bool leaves_loop =
                 previous && previous->edge->is_loop && previous->edge->record != link->edge->record;
-            if ((link->to->entry.node == NULL) != to_goal || leaves_loop ||
+            // Else any method that ends in a delegate's call would be a candidate for all.
+            bool guesses_twice =
+                search->is_guessing && link->edge->target.dispatch != DISPATCH_DIRECT;
+            if ((link->to->entry.node == NULL) != to_goal || leaves_loop || guesses_twice ||
                 !has_budget(search, step.depth))
                 continue;
             step.edge = link->edge;
@@ -257,8 +261,16 @@ static bool may_start_path(const struct search *search)
     return node;
 }
 
-// Whether the site's pointer may lead straight to the goal though no recorded code made it.
-static bool may_point_unseen(const struct search *search)
+// Whether the site's delegate may lead to `method` though no recorded code made it so.
+static bool may_point_unseen(const struct search *search, const struct method *method)
+{
+    const struct call_target *site = &search->query->site;
+    return site->dispatch == DISPATCH_INDIRECT && site->callee &&
+           search->graph->has_unrecorded_pointers &&
+           fits_delegate(search->graph, method, site->callee);
+}
+
+static bool may_go_straight(const struct search *search)
 {
     const struct method *invoke = search->query->site.callee;
     if (!search->query->goal || !invoke)
@@ -282,7 +294,9 @@ static struct error *find_paths(void *context)
          index++) {
         struct state *state = search->states.items[index];
         struct entry of_caller = {0};
-        if (may_enter(search, query->site, query->site_reach, state->entry.node->method) &&
+        const struct method *method = state->entry.node->method;
+        search->is_guessing = !may_enter(search, query->site, query->site_reach, method);
+        if ((!search->is_guessing || may_point_unseen(search, method)) &&
             entry_before(search->graph, query->caller, query->site, &state->entry, &of_caller))
             pass_through(search, state, query->site, NULL);
     }
@@ -299,7 +313,7 @@ struct alternatives tail_paths_find(struct tail_graph *graph, const struct tail_
         return search.paths;
     search.paths.is_incomplete |= arena_guard(&arena, find_paths, &search) != NULL;
     if (query->site.dispatch == DISPATCH_INDIRECT && search.paths.chains.count &&
-        may_point_unseen(&search))
+        may_go_straight(&search))
         add_path(&search, NULL);
     return search.paths;
 }
