@@ -26,7 +26,7 @@ def run_on_file(command: str, path: str) -> None:
 
 
 def plain_name_for(path: str) -> str:
-    """A name that needs no quotes, for the commands whose quoting differs between GDB's versions."""
+    """A name that needs no quotes, for commands whose quoting differs between GDB's versions."""
     link = os.path.join(tempfile.mkdtemp(dir=_private_folder()), "link")
     os.symlink(os.path.abspath(path), link)
     return link

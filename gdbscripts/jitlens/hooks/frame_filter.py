@@ -7,7 +7,7 @@ from gdb.FrameDecorator import FrameDecorator
 
 import _jitlens
 import gdb
-from jitlens import session, stack, text
+from jitlens import cache, session, stack, text
 from jitlens.errors import Error
 from jitlens.hooks import stubs
 from jitlens.model import Frame
@@ -74,7 +74,18 @@ class _UsualFrame(FrameDecorator):  # type: ignore[misc]
         return _precompiled_name(frame) or super().function()
 
 
-def _find_inferred(window: int) -> tuple[dict[int, list[Frame]], int | None]:
+class _RenumberedFrame(_UsualFrame):
+    """The innermost real frame, when an inferred one before it has used up its number."""
+
+    def address(self) -> None:
+        return None
+
+    def function(self) -> str:
+        return f"#0  {self.inferior_frame().name()}"
+
+
+@cache.until_resume
+def _find_inferred(_thread: int, window: int) -> tuple[dict[int, list[Frame]], int | None]:
     """The frames to print before each level, and the first level past the window, if any.
 
     A frame that only this filter can name has an entry too.
@@ -99,9 +110,9 @@ class _Filter:
     def enabled(self) -> bool:
         """Any enabled filter changes how `bt` prints, so this one is off until it has work."""
         try:
-            if not self._is_wanted or not session.has_store():
+            if not self._is_wanted or gdb.selected_thread() is None or not session.has_store():
                 return False
-            inferred, end = _find_inferred(_FIRST_WINDOW)
+            inferred, end = _find_inferred(gdb.selected_thread().num, _FIRST_WINDOW)
         except (Error, gdb.error):
             return False
         return bool(inferred) or end is not None
@@ -112,17 +123,18 @@ class _Filter:
 
     def filter(self, decorators: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
         window = _FIRST_WINDOW
-        inferred, end = _find_inferred(window)
+        inferred, end = _find_inferred(gdb.selected_thread().num, window)
         previous = None
         for decorator in decorators:
             level = decorator.inferior_frame().level()
             while end is not None and level >= end:
                 window *= 4
-                inferred, end = _find_inferred(window)
+                inferred, end = _find_inferred(gdb.selected_thread().num, window)
+            is_numbered = previous is None and bool(inferred.get(level))
             for frame in inferred.get(level, ()):
                 yield _InferredFrame(previous, decorator, frame)
                 previous = previous or decorator
-            yield _UsualFrame(decorator)
+            yield _RenumberedFrame(decorator) if is_numbered else _UsualFrame(decorator)
             previous = decorator
 
 

@@ -14,7 +14,7 @@ _SEARCH_LIMIT = 200  # frames
 _hit_counts: dict[gdb.Breakpoint, int] = {}
 _just_hit: list[gdb.Breakpoint] = []
 
-# The thread that stopped before an instruction, not in it; and the inline depth that it has entered.
+# The thread that stopped before an instruction, not in it; and the inline depth that it entered.
 _thread_before_instruction: gdb.InferiorThread | None = None
 _depth: int | None = None
 
