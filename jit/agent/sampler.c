@@ -35,10 +35,12 @@ static struct sigaction runtime_action;
 static pid_t process_id;
 
 // The C library puts a thread's control block at the top of its stack, except for the first thread.
-static uint64_t stack_size_above(uint64_t bottom)
+static uint64_t stack_size_above(uint64_t bottom, const stack_t *alternate)
 {
     uint64_t control_block = (uint64_t)__builtin_thread_pointer();
     uint64_t top = bottom < control_block ? control_block : (uint64_t)__libc_stack_end;
+    if (bottom - (uint64_t)alternate->ss_sp < alternate->ss_size)
+        top = (uint64_t)alternate->ss_sp + alternate->ss_size;
     uint64_t size = top - bottom < SAMPLE_STACK_LIMIT ? top - bottom : SAMPLE_STACK_LIMIT;
     return size - size % STACK_SLOT_SIZE;
 }
@@ -62,10 +64,11 @@ static void probe(const struct sample_ring *shared, struct sample *sample)
         sample->probed[0] = sample->probed[1] = 0;
 }
 
-static void take_sample(struct sample_ring *shared, const greg_t *registers, uint32_t periods)
+static void take_sample(struct sample_ring *shared, const ucontext_t *context, uint32_t periods)
 {
+    const greg_t *registers = context->uc_mcontext.gregs;
     uint64_t bottom = (uint64_t)registers[REG_RSP] - RED_ZONE_SIZE;
-    uint64_t stack_size = stack_size_above(bottom);
+    uint64_t stack_size = stack_size_above(bottom, &context->uc_stack);
     uint64_t size = sizeof(struct sample) + stack_size;
     uint64_t position = shared->head;
     do {
@@ -89,8 +92,7 @@ static void handle_signal(int number, siginfo_t *info, void *context)
     if (info->si_code == SI_TIMER && info->si_value.sival_ptr == (void *)&ring) {
         int saved_errno = errno;
         if (ring->state == SAMPLER_RUNNING)
-            take_sample(ring, ((ucontext_t *)context)->uc_mcontext.gregs,
-                        (uint32_t)info->si_overrun + 1);
+            take_sample(ring, context, (uint32_t)info->si_overrun + 1);
         errno = saved_errno;
     } else if (runtime_action.sa_handler != SIG_DFL && runtime_action.sa_handler != SIG_IGN) {
         // On x86-64 a handler gets all three arguments, whether or not it asked for them.

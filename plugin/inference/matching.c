@@ -7,6 +7,11 @@
 // Beyond this many pairs of a call and a site, the method's frames stay ambiguous.
 #define PAIR_LIMIT (UINT64_C(1) << 28)
 
+// Where no target is known, every call may be every site, and a static constructor has thousands.
+enum {
+    READING_LIMIT = 128
+};
+
 struct matcher {
     const struct matching *input;
     uint32_t *starts; // the IL offsets of the statements that have code, ascending
@@ -183,8 +188,11 @@ static struct span describe_call(struct matcher *matcher, uint32_t call)
                            !is_accounted_for(matcher, site);
             if (!is_near || !site_fits(matcher, site, target))
                 continue;
-            *ARRAY_PUSH(input->arena, &readings) =
-                read_site(&input->tree->sites.items[site], target);
+            if (readings.count < READING_LIMIT)
+                *ARRAY_PUSH(input->arena, &readings) =
+                    read_site(&input->tree->sites.items[site], target);
+            else
+                span.is_approximate = true;
             span.is_approximate |= is_last_resort || matcher->site_statements[site] == NO_STATEMENT;
             matcher->is_called[site] |= is_accounted_for(matcher, site);
         }
