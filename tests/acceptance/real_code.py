@@ -123,7 +123,13 @@ def check(name, lens, options):
     )
     result = json.loads(report.read_text())
     totals, causes = Counter(), Counter()
+    # With --mode=default, compare goes on sampling past the cap, where there is nothing to match.
+    runs = result["runs"]
+    late = runs["optimized"]["stops"] - runs["unoptimized"]["stops"] if options.precompiled else 0
     for stop, kind, count in judge(result["stops"]):
+        if kind.endswith(("not matched", "too often")) and count <= late:
+            late -= count
+            continue
         totals[kind] += count
         for fault in set(faults(stop) if kind != "right" else ()):
             causes[kind, fault] += count

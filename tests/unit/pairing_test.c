@@ -124,4 +124,5 @@ TEST(another_schedule_is_not_taken_for_lost_frames)
 {
     assert_pairs("LAWAM", "LAM", ">LAM <LAWAM");
     assert_pairs("LAWM", "LAFM", "LAFM");
+    assert_pairs("LAFM LAWM", "LAFM", "=LAFM LAFM");
 }

@@ -82,7 +82,8 @@ def _side_by_side(fates: Sequence[Any], mode: str) -> Iterator[str]:
 
 def _difference(number: int, group: Sequence[Any], mode: str) -> Iterator[str]:
     first = group[0]
-    count = sum(stop["optimized_count"] for stop in group if stop["location"] == first["location"])
+    here = [stop for stop in group if stop["location"] == first["location"]]
+    count = sum({repr(stop["optimized"]): stop["optimized_count"] for stop in here}.values())
     is_paired = any(stop["unoptimized_count"] for stop in group)
     alone = "" if is_paired else f" (only the {mode} run stopped here)"
     yield f"{number}. At {safe(first['location'])}, {counted(count, 'time')}{alone}:"

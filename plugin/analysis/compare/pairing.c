@@ -194,6 +194,25 @@ static bool pair_by_physical_frames(struct pairing *pairing, const struct sample
     return least != UINT32_MAX;
 }
 
+// A path through the framework that only this run took leads to a stop that the other run may have
+// reached all the same.
+static void add_remaining_truths(struct pairing *pairing)
+{
+    struct map partners = {.arena = pairing->arena};
+    for (uint32_t index = 0; index < pairing->pairs.count; index++) {
+        const struct pair *pair = &pairing->pairs.items[index];
+        if (pair->unoptimized)
+            map_insert(&partners, sample_key(pair->unoptimized, KEY_OWN_FRAMES))->pointer =
+                (void *)pair->optimized;
+    }
+    for (uint32_t index = 0; index < pairing->truths->list.count; index++) {
+        const struct map_entry *partner =
+            map_find(&partners, sample_key(&pairing->truths->list.items[index], KEY_OWN_FRAMES));
+        if (!pairing->truth_is_paired[index])
+            join(pairing, index, partner ? partner->pointer : NULL, AGREEMENT_UNCHECKED);
+    }
+}
+
 // Each pass runs over all samples before the next, so that a sure match is never taken by a guess.
 pairs pair_samples(struct arena *arena, const struct samples *unoptimized,
                    const struct samples *optimized)
@@ -218,9 +237,7 @@ pairs pair_samples(struct arena *arena, const struct samples *unoptimized,
         if (!is_paired[index] && !pair_by_key(&pairing, &samples[index], &by_own_frames,
                                               KEY_OWN_FRAMES, AGREEMENT_UNCHECKED))
             *ARRAY_PUSH(arena, &pairing.pairs) = (struct pair){.optimized = &samples[index]};
-    for (uint32_t index = 0; index < unoptimized->list.count; index++)
-        if (!pairing.truth_is_paired[index])
-            join(&pairing, index, NULL, AGREEMENT_UNCHECKED);
+    add_remaining_truths(&pairing);
     return pairing.pairs;
 }
 
