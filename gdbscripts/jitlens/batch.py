@@ -67,7 +67,7 @@ class Request:
     def keep_output_out_of_json(self) -> None:
         """Call before `run`: if JSON goes to the standard output, the program's goes elsewhere."""
         if self.has("--json") and not self.has("-o"):
-            gdb.execute(f"set args {environment.arguments()} >&2")
+            gdb.set_parameter("exec-wrapper", environment.wrapper_redirecting(">&2"))
 
 
 def _silence_gdb() -> None:

@@ -109,14 +109,14 @@ def test_reaching_no_location_is_no_pass(lens):
 
 
 def test_both_runs_get_the_arguments_and_an_input_that_never_ends(lens):
-    command = [*lens.compile("compared").command, "input", "it's > two"]
+    command = [*lens.compile("compared").command, "input", "it's >\ntwo"]
     launcher = [toolchain.JITLENS, "compare", "--json", "--", *command]
     with process.started(launcher, lens.variables()) as child:
         print("typed", file=child.stdin, flush=True)
         assert child.wait(process.TIMEOUT) == 1
         (output,) = json.loads(child.stdout.read())["output"]
     assert output["lines"] == [
-        {"line": 1, "unoptimized": "typed it's > two Proxy", "optimized": "typed it's > two Main"}
+        {"line": 2, "unoptimized": "two typed Proxy", "optimized": "two typed Main"}
     ]
 
 
@@ -182,7 +182,7 @@ def test_a_bad_request_is_refused_before_the_program_runs(lens, options, cause):
 
 def test_jit_compare_uses_the_breakpoints_and_leaves_gdb_as_it_was(lens):
     state = [
-        "show args",
+        "show exec-wrapper",
         "jit mode",
         "python print([b.enabled for b in gdb.breakpoints() if b.visible])",
     ]

@@ -74,7 +74,7 @@ static class Compared
             break;
         case "input":
             string input = Console.ReadLine();
-            Console.WriteLine(input + " " + arguments[1] + " " + Proxy());
+            Console.WriteLine(arguments[1] + " " + input + " " + Proxy());
             break;
         case "status":
             if (!ProxyIsGone())

@@ -60,7 +60,6 @@ class Run:
 
     def execute(self) -> None:
         environment.set_mode(self.mode)
-        arguments = environment.arguments()
         ended = threading.Event()
         with contextlib.ExitStack() as cleanup:
             cleanup.enter_context(gdb.with_parameter("suppress-cli-notifications", True))
@@ -75,12 +74,15 @@ class Run:
                 registry.connect(handler)
                 cleanup.callback(registry.disconnect, handler)
             output, errors = (streams.path_of(file.fileno()) for file in (self.stdout, self.stderr))
-            cleanup.callback(gdb.execute, f"set args {arguments}")
+            wrapper = gdb.parameter("exec-wrapper")
+            restore = f"set exec-wrapper {wrapper}" if wrapper else "unset exec-wrapper"
+            cleanup.callback(gdb.execute, restore)
+            redirections = f"<{source} >>{output} 2>>{errors}"
+            gdb.set_parameter("exec-wrapper", environment.wrapper_redirecting(redirections))
             cleanup.callback(_end_process)
             cleanup.callback(ended.set)
             try:
-                # The user's own redirections come last, and so win.
-                gdb.execute(f"starti <{source} >>{output} 2>>{errors} {arguments}", to_string=True)
+                gdb.execute("starti", to_string=True)
                 pid = gdb.selected_inferior().pid
                 streams.start_thread(lambda: self._watch(pid, ended))
                 self._follow(points)

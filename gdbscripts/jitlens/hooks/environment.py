@@ -27,9 +27,10 @@ def _read_environment() -> dict[str, str]:
     return {name: value for name, equals, value in (s.partition("=") for s in lines) if equals}
 
 
-def arguments() -> str:
-    """As the shell will get them. GDB 13's `args` parameter lacks those of `--args`."""
-    return output_of("show args").partition('"')[2].rpartition('"')[0]
+def wrapper_redirecting(redirections: str) -> str:
+    """A value for `exec-wrapper`. Unlike `set args`, it leaves the user's words alone, and any
+    redirections among them come later and win. GDB expects a program there, so there is one."""
+    return f"{redirections} {gdb.parameter('exec-wrapper') or 'nice -n 0'}"
 
 
 def mode() -> str:
