@@ -128,8 +128,10 @@ static void close_if_due(struct store_header *store, struct lane *lane, const st
     if (lane->open->record_count >= CHUNK_RECORD_LIMIT ||
         object_size(&contents, false) >= CHUNK_SIZE_LIMIT || is_match)
         close_lane(store, lane);
-    if (is_match)
+    if (is_match) {
+        listing_announce_sealed(store);
         debugger_announce_match(record->code_start);
+    }
 }
 
 static struct error *add_tenant(struct store_header *store, const struct record *record)

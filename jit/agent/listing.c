@@ -72,6 +72,15 @@ static struct store_chunk *entry_at(uint64_t address)
     return (struct store_chunk *)(uintptr_t)address;
 }
 
+void listing_announce_sealed(const struct store_header *store)
+{
+    for (struct store_chunk *entry = entry_at(store->first_chunk); entry;
+         entry = entry_at(entry->next)) {
+        if (entry->is_sealed && !entry->debugger_holds)
+            listing_announce((struct listing *)entry);
+    }
+}
+
 // Readers follow only `next`, so each of these stores leaves them a whole list.
 static void join(struct store_header *store, uint64_t first, uint64_t second)
 {
@@ -130,7 +139,9 @@ struct error *listing_place(struct store_header *store, struct listing **listing
     *listing = new;
 
     expect_attach(new);
-    if (is_sealed)
+    // GDB would search it for each pending breakpoint, which the library knows to be in vain.
+    bool can_wait = store->control.patterns_size && debugger_awaits_matches();
+    if (is_sealed && !can_wait)
         listing_announce(new);
     return NULL;
 }

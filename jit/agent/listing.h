@@ -11,7 +11,8 @@ struct listing {
 };
 
 // Puts a copy of `contents` in the list, in the place of `*listing` if there is one, whose
-// withdrawals it keeps. A sealed listing has no room to grow, and is announced.
+// withdrawals it keeps. A sealed listing has no room to grow. It is announced, but while
+// breakpoints are waiting that is left to `listing_announce_sealed`, at their next match.
 struct error *listing_place(struct store_header *store, struct listing **listing,
                             const struct contents *contents, bool is_sealed);
 
@@ -27,3 +28,4 @@ bool listing_is_held(const struct listing *listing);
 // Make GDB read the listing, which must grow no more, and forget it.
 void listing_announce(struct listing *listing);
 void listing_retract(struct listing *listing);
+void listing_announce_sealed(const struct store_header *store);

@@ -136,6 +136,7 @@ def _update_everywhere() -> None:
             is_selected = inferior == gdb.selected_inferior()
             with session.selecting(gdb.selected_thread() if is_selected else inferior.threads()[0]):
                 cache.clear()
+                symbols.synchronize()  # the program may be running
                 _update()
 
 
