@@ -11,6 +11,7 @@
 #include "jit/base/memory.h"
 #include "jit/coreclr/il_cursor.h"
 #include "jit/coreclr/jit_signature.h"
+#include "jit/coreclr/methods.h"
 
 enum {
     TABLE_HEADER = 2, // the Itanium ABI's offset and type words before the first slot
@@ -205,6 +206,13 @@ static void set_vars(void *self, uintptr_t method, uint32_t count, void *variabl
     REAL(JIT_SET_VARS, set_vars)(self, method, count, variables);
 }
 
+static bool is_collectible(uintptr_t handle)
+{
+    const struct method *method = NULL;
+    error_destroy(coreclr_method_find(handle, &method));
+    return method && coreclr_method_is_collectible(method);
+}
+
 static void report_rich_mappings(void *self, struct jit_tree_node *tree, uint32_t tree_size,
                                  struct jit_rich_mapping *mappings, uint32_t count)
 {
@@ -217,7 +225,16 @@ static void report_rich_mappings(void *self, struct jit_tree_node *tree, uint32_
     for (uint32_t index = 0; trace->marks && index < count; index++)
         trace->marks[index] = (struct code_mark){mappings[index].native_offset,
                                                  mappings[index].node, mappings[index].il_offset};
-    REAL(JIT_REPORT_RICH_MAPPINGS, report_rich_mappings)(self, tree, tree_size, mappings, count);
+    if (!is_collectible(trace->root.verdict.callee)) {
+        REAL(JIT_REPORT_RICH_MAPPINGS, report_rich_mappings)
+        (self, tree, tree_size, mappings, count);
+        return;
+    }
+    // The runtime never frees these, and they exist only because we asked for them. Code that comes
+    // and goes would leak without bound.
+    void (*free_array)(void *, void *) = real_table[interface->slots[JIT_FREE_ARRAY]];
+    free_array(self, tree);
+    free_array(self, mappings);
 }
 
 static enum helper_kind kind_of_helper(uint32_t helper)
@@ -309,8 +326,10 @@ static bool can_watch(void **table)
         pthread_mutex_lock(&table_lock);
         if (!real_table) {
             memcpy(watched_table, table - TABLE_HEADER, sizeof(watched_table));
-            for (size_t call = 0; call < JIT_CALL_COUNT; call++)
-                watched_table[TABLE_HEADER + interface->slots[call]] = hooks[call];
+            for (size_t call = 0; call < JIT_CALL_COUNT; call++) {
+                if (hooks[call])
+                    watched_table[TABLE_HEADER + interface->slots[call]] = hooks[call];
+            }
             real_table = table;
         }
         pthread_mutex_unlock(&table_lock);
