@@ -26,7 +26,16 @@ def measure_stops_among_large_records(bench):
     """The open chunk is nearly full, which is the worst case."""
     stops = ["call", *["fill=1", "call"] * LATER_STOPS]
     toy = ["--args", TOY, "fill=50900", "low=Toy.A", *stops]
-    commands = [NOTE_CHUNKS, "tbreak main", "run", "break stop_here", "continue", "bt", SINCE_LAST_CHUNK, CLOCK]
+    commands = [
+        NOTE_CHUNKS,
+        "tbreak main",
+        "run",
+        "break stop_here",
+        "continue",
+        "bt",
+        SINCE_LAST_CHUNK,
+        CLOCK,
+    ]
     commands += ["continue", "bt", CLOCK] * LATER_STOPS
     session = bench.lens.batch([bench.lens.gdb, "-ix", toolchain.PLUGIN], commands, toy)
     assert "Toy.A" in session["bt"]

@@ -180,7 +180,8 @@ TEST(the_verifier_notices_a_changed_byte_in_each_section)
     while (!object_contents(&listing->object).sections[SECTION_RANGES].size)
         listing = (struct listing *)(uintptr_t)listing->entry.next;
     struct contents contents = object_contents(&listing->object);
-    // In the first of each: an address, the line base, a start, a size, an address and a definition.
+    // In the first of each: an address, the line base, a start, a size, an address and a
+    // definition.
     static const struct {
         enum section section;
         size_t offset;
