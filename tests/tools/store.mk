@@ -1,6 +1,6 @@
 # The toy JIT is a library with the real one's name, so that GDB and the plugin treat it alike.
 build/tools/toy/libjitlens.so: $(SHARED) \
-        $(call objects_of,tests/tools/toy_jit.c tests/unit/random_record.c tests/unit/store_image.c)
+        $(call objects_of,tests/tools/toy_jit.c tests/unit/random_record.c)
 	@mkdir -p $(@D)
 	$(LINK_SHARED) $(filter %.o,$^) $(SHARED) $(GUEST_LIBRARIES) -o $@
 

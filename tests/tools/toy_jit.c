@@ -14,6 +14,7 @@
 #include <sys/mman.h>
 
 #include "jit/agent/agent.h"
+#include "jit/agent/listing.h"
 #include "jit/base/memory.h"
 #include "jit/record/registers.h"
 #include "tests/unit/random_record.h"
@@ -144,6 +145,19 @@ static void fill(uint32_t count, bool is_collectible)
     }
 }
 
+// Seals the chunk, so nothing may be published afterwards.
+static void save_image(struct store_header *store, const char *path)
+{
+    struct listing *listing = (struct listing *)store->first_chunk;
+    struct contents contents = object_contents(&listing->object);
+    error_destroy(listing_place(store, &listing, &contents, true));
+    const struct store_chunk *chunk = &listing->entry;
+    FILE *file = fopen(path, "we");
+    if (!file || chunk->next || !fwrite(store, IMAGE_HEADER_SIZE, 1, file) ||
+        !fwrite(chunk, sizeof(*chunk) + chunk->object_size, 1, file) || fclose(file) != 0)
+        abort();
+}
+
 static const char *value_of(const char *argument, const char *prefix)
 {
     return strncmp(argument, prefix, strlen(prefix)) == 0 ? argument + strlen(prefix) : NULL;
@@ -172,7 +186,7 @@ __attribute__((visibility("default"))) int main(int count, char **arguments)
         } else if ((value = value_of(word, "temp="))) {
             compile_temporary(high, value);
         } else if ((value = value_of(word, "save="))) {
-            store_image_save(jitlens_store, value);
+            save_image(jitlens_store, value);
         } else if (strcmp(word, "call") == 0) {
             chain[chain_length] = stop_here;
             ((code *)chain[0])(chain);

@@ -1,22 +1,5 @@
 #include "tests/unit/store_image.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
-#include "jit/agent/listing.h"
-
-void store_image_save(struct store_header *store, const char *path)
-{
-    struct listing *listing = (struct listing *)store->first_chunk;
-    struct contents contents = object_contents(&listing->object);
-    error_destroy(listing_place(store, &listing, &contents, true));
-    const struct store_chunk *chunk = &listing->entry;
-    FILE *file = fopen(path, "we");
-    if (!file || chunk->next || !fwrite(store, IMAGE_HEADER_SIZE, 1, file) ||
-        !fwrite(chunk, sizeof(*chunk) + chunk->object_size, 1, file) || fclose(file) != 0)
-        abort();
-}
-
 static uint64_t field_of(struct bytes image, size_t offset)
 {
     struct reader reader = reader_at(image, offset);

@@ -5,8 +5,5 @@
 
 #define IMAGE_HEADER_SIZE offsetof(struct store_header, control)
 
-// Seals the chunk, so nothing may be published afterwards.
-void store_image_save(struct store_header *store, const char *path);
-
 // The image, which must outlive the target, stands at the addresses that its header names.
 struct error *store_image_open(const struct bytes *image, struct target **target);

@@ -11,6 +11,7 @@ from jitlens import exceptions, session, stack, stack_text, text
 from jitlens.model import Frame, ManagedException, Thread
 from jitlens.postmortem import opening, stack_symbols
 
+_FRAME_LIMIT = 16_000  # a stack that has overflowed has hundreds of thousands
 _SIGNATURE_FRAMES = 8
 _SIGNATURE_DIGITS = 12
 
@@ -58,8 +59,11 @@ def _is_managed(thread: Thread) -> bool:
 
 def make(subject: opening.Subject) -> Report:
     if subject.has_store:
-        stack_symbols.load()
-    threads = stack.of_all_threads()
+        stack_symbols.load(_FRAME_LIMIT)
+    threads = stack.of_all_threads(_FRAME_LIMIT)
+    for thread in threads:
+        if len(thread["frames"]) == _FRAME_LIMIT:
+            thread["cut_short"] = f"a report has only the innermost {_FRAME_LIMIT:,} frames"
     threads.sort(key=lambda thread: (thread["lwp"] != subject.signal_lwp, not _is_managed(thread)))
     failing = threads[0] if threads and threads[0]["lwp"] == subject.signal_lwp else None
     names = _signature_frames(failing["frames"]) if failing else []

@@ -20,8 +20,8 @@ def _words_from(address: int, page_count: int) -> bytes:
     return b"".join(map(bytes, filter(None, itertools.takewhile(bool, pages))))
 
 
-def _words_of_first_unknown_frame(page_count: int) -> bytes:
-    for levels, is_interrupted in stack.physical_frames():
+def _words_of_first_unknown_frame(page_count: int, frame_limit: int) -> bytes:
+    for levels, is_interrupted in itertools.islice(stack.physical_frames(), frame_limit):
         frame = levels[-1]
         inside = frame.pc() - (not is_interrupted)
         if frame.function() is None and _jitlens.method_at(session.target(), inside):
@@ -30,14 +30,14 @@ def _words_of_first_unknown_frame(page_count: int) -> bytes:
     return b""
 
 
-def load() -> None:
+def load(frame_limit: int) -> None:
     threads = list(gdb.selected_inferior().threads())
     page_count = _FIRST_PAGE_COUNT
     for identity in itertools.count(-1, -1):
         words = {}
         for thread in threads:
             with session.selecting(thread):
-                words[thread] = _words_of_first_unknown_frame(page_count)
+                words[thread] = _words_of_first_unknown_frame(page_count, frame_limit)
         contents = _jitlens.object_for_stack(session.target(), b"".join(words.values()))
         if contents is None:
             return
