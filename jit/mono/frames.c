@@ -5,6 +5,12 @@
 
 enum {
     OPCODE_LEAVE = 0xc9,
+    OPCODE_ARITHMETIC = 0x81,
+    OPCODE_SHORT_IMMEDIATE = 0x02,
+    OPCODE_UNARY = 0xf7,
+    MODRM_ADD_TO_RSP = 0xc4,
+    MODRM_MULTIPLY = 0xe0,
+    MODRM_REGISTER = 0x07,
     CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
 };
 
@@ -22,6 +28,7 @@ struct walk {
     struct frame_state described;
     struct frame_state body; // as it was before the latest epilogue
     bool is_in_epilogue;
+    bool has_pushed_rbp;
     uint16_t unsaved;    // registers that still hold the caller's values, until the first branch
     uint8_t return_copy; // the register that the last instruction loaded the return address into
     ARRAY(struct frame_rule) rules;
@@ -64,6 +71,8 @@ static void follow_stack_pointer(struct walk *walk, const struct machine_instruc
         instruction->registers[0] == RSP && instruction->kinds[1] == OPERAND_IMMEDIATE;
     bool pops_frame_pointer =
         instruction->operation == MACHINE_POP && instruction->registers[0] == RBP;
+    walk->has_pushed_rbp |=
+        instruction->operation == MACHINE_PUSH && instruction->registers[0] == RBP;
     if (instruction->operation == MACHINE_PUSH)
         save(walk, instruction->registers[0], state->stack_depth += STACK_SLOT_SIZE);
     else if (instruction->operation == MACHINE_POP)
@@ -111,9 +120,9 @@ static bool follow(struct walk *walk, const struct machine_instruction *instruct
         return false;
     }
     if (instruction->registers[0] == RBP) {
-        // A method without a frame pointer uses rbp as any other register.
-        bool is_pushed = state->slot_depths[RBP] == state->stack_depth;
-        state->frame_depth = instruction->registers[1] == RSP && is_pushed ? state->stack_depth : 0;
+        // A method without a frame pointer uses rbp as any other register, even for a copy of rsp.
+        bool is_frame_pointer = instruction->registers[1] == RSP && walk->has_pushed_rbp;
+        state->frame_depth = is_frame_pointer ? state->stack_depth : 0;
         walk->unsaved &= ~(1 << RBP);
         return true;
     }
@@ -147,7 +156,35 @@ static void describe_changes(struct walk *walk, uint32_t offset)
     walk->described = *now;
 }
 
-void frames_describe(struct arena *arena, enum code_kind kind, struct record *record)
+// Whatever moves rsp in a method's body has a `leave` or an `add rsp, N`, but for the pushes around
+// a checked unsigned `mul`.
+static bool may_change_frame(struct bytes code, uint32_t offset, uint32_t end)
+{
+    for (; offset < end; offset++) {
+        uint8_t opcode = code.data[offset];
+        uint8_t modrm = offset + 1 < end ? code.data[offset + 1] : 0;
+        if (opcode == OPCODE_LEAVE ||
+            ((opcode & ~OPCODE_SHORT_IMMEDIATE) == OPCODE_ARITHMETIC &&
+             modrm == MODRM_ADD_TO_RSP) ||
+            (opcode == OPCODE_UNARY && (modrm & ~MODRM_REGISTER) == MODRM_MULTIPLY))
+            return true;
+    }
+    return false;
+}
+
+// Decoding is most of the cost. Marks tell where instructions start, so most can be passed over.
+static uint32_t skip_plain_code(struct bytes code, code_marks *ahead, uint32_t offset)
+{
+    for (; ahead->count && ahead->items->offset <= offset; ahead->items++, ahead->count--) {
+        uint32_t end = ahead->count > 1 ? ahead->items[1].offset : (uint32_t)code.size;
+        if (ahead->items->offset == offset && !may_change_frame(code, offset, end))
+            offset = end;
+    }
+    return offset;
+}
+
+void frames_describe(struct arena *arena, enum code_kind kind, code_marks marks,
+                     struct record *record)
 {
     struct bytes code = {(const uint8_t *)record->code_start, record->code_size};
     struct walk walk = {
@@ -171,6 +208,8 @@ void frames_describe(struct arena *arena, enum code_kind kind, struct record *re
         has_body_begun |= !walk.unsaved || walk.is_in_epilogue;
         if (!has_body_begun && walk.rules.count > earlier_count)
             region->prologue_size = offset;
+        if (!walk.unsaved && !walk.is_in_epilogue)
+            offset = skip_plain_code(code, &marks, offset);
     }
     region->size = record->code_size;
     region->rules = walk.rules.items;

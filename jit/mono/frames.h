@@ -2,8 +2,7 @@
 // trampolines and tail calls, and is out of the public API's reach.
 #pragma once
 
-#include "jit/base/arena.h"
-#include "jit/record/record.h"
+#include "jit/mono/origins.h"
 
 enum code_kind {
     CODE_ORDINARY,
@@ -11,6 +10,7 @@ enum code_kind {
     CODE_THROW_TRAMPOLINE,   // Mono points its copy of the return address at the check that failed
 };
 
-// Sets the regions of a record, given its `code_start` and `code_size`. Call it under
-// `arena_guard`.
-void frames_describe(struct arena *arena, enum code_kind kind, struct record *record);
+// Sets the regions of a record, given its `code_start` and `code_size`. Marks, if there are any,
+// only save time. Call it under `arena_guard`.
+void frames_describe(struct arena *arena, enum code_kind kind, code_marks marks,
+                     struct record *record);

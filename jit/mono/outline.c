@@ -64,7 +64,7 @@ static struct error *describe(void *context)
     record->may_hide_inlinees |= !(known->method.flags & METHOD_STUB);
     bool is_precompiled = record->tier == TIER_PRECOMPILED;
     // A precompiled method's library has rules of its own, but not for prologues and epilogues.
-    frames_describe(&outline->arena, CODE_ORDINARY, record);
+    frames_describe(&outline->arena, CODE_ORDINARY, (code_marks){0}, record);
     if (points.count && record->code_size <= LARGEST_CODE_WITH_LINES)
         add_lines(outline, points);
     publication_add(record, is_precompiled ? NULL : mono_domain_get());

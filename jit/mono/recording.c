@@ -206,7 +206,7 @@ struct error *recording_publish(struct arena *arena, const struct compile *compi
     TRY(add_nodes(&recording));
     TRY(find_sites(&recording, marks));
     state_facts(&recording);
-    frames_describe(arena, CODE_ORDINARY, record);
+    frames_describe(arena, CODE_ORDINARY, marks, record);
     struct evidence evidence = {code, recording.evidence, marks.items, marks.count,
                                 true, throw_stubs};
     attribute_code(arena, &evidence, record);

@@ -22,7 +22,7 @@ struct trampoline {
 static struct error *describe(void *context)
 {
     struct trampoline *trampoline = context;
-    frames_describe(&trampoline->arena, trampoline->kind, &trampoline->record);
+    frames_describe(&trampoline->arena, trampoline->kind, (code_marks){0}, &trampoline->record);
     publication_add(&trampoline->record, trampoline->domain);
     return NULL;
 }
