@@ -136,7 +136,9 @@ def verify_store(target: Target, /) -> dict[str, int]: ...
 # breakpoints.c
 
 def await_locations(target: Target, nul_terminated: bytes, /) -> None: ...
-def method_entries(target: Target, location: str, only_at: int, /) -> list[tuple[int, str]]: ...
+def method_entries(target: Target, location: str, only_at: int, /) -> list[tuple[int, str]]:
+    """Addresses, each with the name that the DWARF gives it there, if it does."""
+
 def location_depths(target: Target, location: str, addresses: bytes, /) -> list[int | None]:
     """None outside managed code; otherwise see `location_depth_at`."""
 

@@ -45,6 +45,7 @@ struct event {
 
     index_array candidates; // the IL steps that it may be
     bool is_approximate;
+    uint32_t accessor; // the step that needs the value, when a null check before it gets the blame
 };
 
 struct code_instruction {

@@ -80,6 +80,22 @@ static void blame_first_accesses(const struct matching *matching, index_array *s
         steps->items[index] = matching_step(matching, steps->items[index])->first_access;
 }
 
+// Zero unless exactly one of the steps reads or writes the very field that the event does.
+static uint32_t sole_field_access(const struct matching *matching, const struct event *event,
+                                  const index_array *steps)
+{
+    uint32_t sole = 0;
+    for (uint32_t index = 0; index < steps->count; index++) {
+        const struct step *step = matching_step(matching, steps->items[index]);
+        if (step->offset != event->offset || !(step->traits & STEP_COMPUTES))
+            continue;
+        if (sole)
+            return 0;
+        sole = steps->items[index];
+    }
+    return sole;
+}
+
 static void narrow(struct matching *matching, struct order *order, struct event *event)
 {
     matching_keep_best(matching, &event->candidates, matching_region_score, event);
@@ -93,8 +109,10 @@ static void match_access(struct matching *matching, struct order *order, struct 
     struct access access = {event->base, event->offset};
     index_array *steps = find_best(matching, event, STEP_ACCESSES, access_score, &access);
     // Unoptimized code checks each pointer where the IL does, and we lose track of it in between.
-    if (event->can_fault && matching->is_optimized)
+    if (event->can_fault && matching->is_optimized) {
+        event->accessor = sole_field_access(matching, event, steps);
         blame_first_accesses(matching, steps);
+    }
     matching_add_candidates(matching, event, *steps);
     narrow(matching, order, event);
 }

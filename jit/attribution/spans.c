@@ -9,7 +9,8 @@ enum {
 // What is said of the code between events, for as long as the same marks reach it.
 struct plain_text {
     struct reaching_marks marks;
-    struct span span; // with no readings until it is first needed
+    struct span span;     // with no readings until it is first needed
+    struct place reached; // the latest line of the mark's node that an event has shown, if any
 };
 
 struct writer_state {
@@ -72,6 +73,8 @@ static void add_plain(struct writer_state *state, uint32_t offset, enum span_kin
         span->readings = arena_copy(list->arena, list->readings.items,
                                     span->reading_count * sizeof(*span->readings));
     }
+    if (state->plain.reached.position.line && span->reading_count > 1)
+        span->shown = state->plain.reached;
     bool is_call = kind == SPAN_CALL || kind == SPAN_TAIL_JUMP;
     for (uint32_t index = 0; is_call && index < list->readings.count; index++)
         list->readings.items[index].dispatch = DISPATCH_HELPER;
@@ -129,6 +132,32 @@ static void note_passed_arguments(const struct matching *matching, const struct 
     }
 }
 
+// A getter's one load is its caller's null check too. An empty span gives it a place to stop at.
+static void add_accessor(struct writer_state *state, const struct event *event, uint32_t offset)
+{
+    if (!event->accessor || event->is_approximate || event->candidates.count != 1)
+        return;
+    struct place place = place_of_step(state, event->accessor);
+    if (place.node <= matching_step(state->matching, event->candidates.items[0])->node)
+        return;
+    span_list_read(state->list, (struct reading){.place = place});
+    span_list_add(state->list, (struct span){.offset = offset, .shown = place});
+}
+
+// Once the code has got to a later statement that has no mark, it does not go back to the marked
+// one.
+static void follow_event(struct writer_state *state, uint32_t step, struct place place)
+{
+    const struct reaching_marks *marks = &state->plain.marks;
+    if (marks->count != 1 || step < marks->steps[0])
+        return;
+    uint32_t node = matching_step(state->matching, marks->steps[0])->node;
+    while (place.node > node)
+        place = state->list->record->nodes[place.node].call_site;
+    if (place.node == node)
+        state->plain.reached = place;
+}
+
 // Returns false for an event that says no more than the plain code around it.
 static bool add_event(struct writer_state *state, const struct event *event, uint32_t offset)
 {
@@ -141,6 +170,7 @@ static bool add_event(struct writer_state *state, const struct event *event, uin
         add_plain(state, offset, kind);
         return true;
     }
+    add_accessor(state, event, offset);
     for (uint32_t index = 0; index < event->candidates.count; index++) {
         uint32_t step = event->candidates.items[index];
         struct reading reading = reading_of(event, matching_step(state->matching, step)->fact,
@@ -160,6 +190,8 @@ static bool add_event(struct writer_state *state, const struct event *event, uin
                                   .starts_statement = is_new_line && shown.position.line,
                                   .is_approximate = event->is_approximate,
                                   .shown = shown});
+    if (event->candidates.count == 1 && !event->is_approximate)
+        follow_event(state, event->candidates.items[0], shown);
     return true;
 }
 

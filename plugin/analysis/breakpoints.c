@@ -32,6 +32,15 @@ static uint32_t *first_offsets(const struct record *record, struct arena *arena)
     return offsets;
 }
 
+static bool is_shown_at(const struct record *record, uint32_t node, uint32_t offset)
+{
+    const struct span *span = record_span_at(record, offset);
+    uint32_t shown = span ? span->shown.node : 0;
+    while (shown > node)
+        shown = record->nodes[shown].call_site.node;
+    return shown == node;
+}
+
 struct entry_search {
     struct target *target;
     const char *pattern;
@@ -48,7 +57,8 @@ static void add_entries(const struct entry_search *search, const struct record *
         bool has_code = offsets[node] != NO_OFFSET;
         if ((has_code || node != 0) && is_named(search->pattern, method))
             *ARRAY_PUSH(search->arena, search->entries) =
-                (struct entry){has_code ? record->code_start + offsets[node] : 0, method};
+                (struct entry){has_code ? record->code_start + offsets[node] : 0, method,
+                               has_code && is_shown_at(record, node, offsets[node])};
     }
 }
 

@@ -7,6 +7,7 @@
 struct entry {
     uint64_t address; // zero for a copy to which no instruction is attributed
     const struct method *method;
+    bool is_in_dwarf; // not so if the instruction there is shown as its caller's
 };
 
 typedef ARRAY(struct entry) entry_list;

@@ -24,7 +24,8 @@ BINDING(method_entries)
     for (uint32_t index = 0; index < entries.count; index++) {
         json_begin_array(&call->result, NULL);
         json_unsigned(&call->result, NULL, entries.items[index].address);
-        json_string(&call->result, NULL, entries.items[index].method->display);
+        json_string(&call->result, NULL,
+                    entries.items[index].is_in_dwarf ? entries.items[index].method->display : "");
         json_end_array(&call->result);
     }
     json_end_array(&call->result);

@@ -54,3 +54,23 @@ def test_moved_merged_and_folded_code_gets_its_true_frames(lens):
     assert (shared["name"], shared["certainty"]) == ("TwoChecks", "ambiguous")
     chains = sorted([frame["name"] for frame in chain] for chain in shared["candidates"])
     assert chains == [[], ["Item"]]
+
+
+GETTERS = """
+using System.Runtime.CompilerServices;
+sealed class Box { public long Pad; public int Count { get; set; } public Box Next { get; set; } }
+static class Program {
+    [MethodImpl(MethodImplOptions.NoInlining)] static int Sum(Box box) => box.Count + box.Next.Count;
+    static int Main() {
+        var box = new Box { Next = new Box() };
+        return Sum(box) + Sum(box) + Sum(box);
+    }
+}
+"""
+
+
+def test_a_getter_whose_load_is_its_callers_null_check_still_stops_once_a_call(lens):
+    program = lens.compile("getters", sources={"getters.cs": GETTERS})
+    commands = ["break Box.get_Count", "ignore 1 100", "run", "info breakpoints"]
+    session = lens.debug(program, *commands, mode="optimized")
+    assert "already hit 6 times" in session["info breakpoints"]
