@@ -47,6 +47,16 @@ def physical_frames() -> Iterator[PhysicalFrame]:
     return _unwind()
 
 
+def innermost_frames(limit: int) -> Iterator[PhysicalFrame]:
+    """Enough for `limit` logical frames. Inlined recursion puts dozens in one physical frame."""
+    count = 0
+    for frame in physical_frames():
+        yield frame
+        count += len(frame.levels)
+        if count >= limit + _LOOK_AHEAD:
+            return
+
+
 def _is_lost(frame: gdb.Frame) -> bool:
     if frame.type() != gdb.NORMAL_FRAME or frame.name() or not stubs.is_unknown_code(frame.pc()):
         return False
@@ -173,7 +183,7 @@ def of_selected_thread(limit: int | None = None) -> Thread:
         result["cut_short"] = "the thread is running"
         return result
     symbols.synchronize()
-    physical = list(itertools.islice(physical_frames(), limit and limit + _LOOK_AHEAD))
+    physical = list(innermost_frames(limit) if limit else physical_frames())
     result["frames"] = [frame for _, frames in resolve(physical) for frame in frames][:limit]
     reason = physical[-1].levels[-1].unwind_stop_reason() if physical else None
     if physical and _is_lost(physical[-1].levels[-1]):

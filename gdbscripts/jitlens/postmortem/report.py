@@ -11,7 +11,7 @@ from jitlens import exceptions, session, stack, stack_text, text
 from jitlens.model import Frame, ManagedException, Thread
 from jitlens.postmortem import opening, stack_symbols
 
-_FRAME_LIMIT = 16_000  # a stack that has overflowed has hundreds of thousands
+_FRAME_LIMIT = 12_000  # a stack that has overflowed has hundreds of thousands
 _SIGNATURE_FRAMES = 8
 _SIGNATURE_DIGITS = 12
 
@@ -40,7 +40,9 @@ def _signature_frames(frames: Sequence[Frame]) -> list[str]:
     chosen = [frame for frame in managed if not frame["framework"]] or managed
     native = [*itertools.takewhile(lambda frame: frame["code"] == "native", frames)][-1:]
     names = [frame["display"] for frame in native + chosen if frame["display"]]
-    return list(dict.fromkeys(names))[:_SIGNATURE_FRAMES] if chosen else []
+    # Which method of a runaway recursion overflows the stack is a matter of chance.
+    distinct = sorted(set(names)) if len(frames) == _FRAME_LIMIT else list(dict.fromkeys(names))
+    return distinct[:_SIGNATURE_FRAMES] if chosen else []
 
 
 def _exception_of(failing: Thread) -> ManagedException | None:

@@ -21,7 +21,7 @@ def _words_from(address: int, page_count: int) -> bytes:
 
 
 def _words_of_first_unknown_frame(page_count: int, frame_limit: int) -> bytes:
-    for levels, is_interrupted in itertools.islice(stack.physical_frames(), frame_limit):
+    for levels, is_interrupted in stack.innermost_frames(frame_limit):
         frame = levels[-1]
         inside = frame.pc() - (not is_interrupted)
         if frame.function() is None and _jitlens.method_at(session.target(), inside):
