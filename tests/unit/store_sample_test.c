@@ -1,5 +1,5 @@
-// Cores outlive releases. If one of these fails, the format has changed: raise STORE_VERSION and run
-// `make store-sample`.
+// Cores outlive releases. If one of these fails, the format has changed: raise STORE_VERSION and
+// run `make store-sample`.
 #include "jit/base/file.h"
 #include "plugin/target/verify/verify.h"
 #include "tests/unit/store_image.h"
@@ -9,7 +9,8 @@ static struct error *open_sample(int version, struct writer *file, struct bytes 
                                  struct target **target)
 {
     AUTO_ARENA struct arena arena = {0};
-    ASSERT_OK(file_read(arena_format(&arena, "tests/samples/store-%d.bin", version), SIZE_MAX, file));
+    ASSERT_OK(
+        file_read(arena_format(&arena, "tests/samples/store-%d.bin", version), SIZE_MAX, file));
     *image = (struct bytes){file->data, file->size};
     return store_image_open(image, target);
 }
