@@ -16,7 +16,7 @@ from typing import TextIO
 import gdb
 from jitlens import text
 from jitlens.errors import as_gdb_error
-from jitlens.hooks import environment
+from jitlens.hooks import environment, symbols
 
 FINE = 0
 DIFFERENCE = 1  # or an unmet expectation
@@ -92,6 +92,7 @@ def main() -> None:
     status = TROUBLE
     try:
         _silence_gdb()
+        symbols.leave_out_types()
         with as_gdb_error():
             status = _serve()
     except gdb.GdbError as error:

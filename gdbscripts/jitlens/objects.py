@@ -32,8 +32,8 @@ def inspect(address: int) -> _jitlens.ManagedObject | None:
 
 
 @cache.until_resume
-def _is_class(tag: str) -> bool:
-    return session.has_store() and not _jitlens.is_value_type(session.target(), tag)
+def _is_class(tag: str) -> bool | None:
+    return session.has_store() and _jitlens.is_class(session.target(), tag)
 
 
 def tag_of(type_: gdb.Type) -> str | None:
@@ -46,7 +46,9 @@ def tag_of(type_: gdb.Type) -> str | None:
 
 def is_class(type_: gdb.Type) -> bool:
     tag = tag_of(type_)
-    return tag is not None and _is_class(tag)
+    known = False if tag is None else _is_class(tag)
+    # A variable's struct or enum is declared behind a typedef, and its class is not.
+    return bool(type_.code == gdb.TYPE_CODE_STRUCT) if known is None else known
 
 
 def referent(value: gdb.Value) -> int | None:

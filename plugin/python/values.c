@@ -17,13 +17,15 @@ BINDING(next_type_object)
     return NULL;
 }
 
-BINDING(is_value_type)
+BINDING(is_class)
 {
     struct session_values *values;
     const char *tag;
     TRY(call_parse_with_target(call, "s", &tag));
     TRY(call_values(call, &values));
-    json_bool(&call->result, NULL, type_symbols_is_value_type(&values->symbols, tag));
+    enum value_kind kind = type_symbols_kind(&values->symbols, tag);
+    if (kind != VALUE_UNKNOWN)
+        json_bool(&call->result, NULL, kind == VALUE_CLASS);
     return NULL;
 }
 

@@ -83,6 +83,16 @@ static const struct metadata *open_core_library(struct type_table *table)
     return NULL;
 }
 
+static struct enum_description describe_if_enum(struct arena *arena,
+                                                const struct metadata *metadata, uint32_t token)
+{
+    uint32_t base = metadata_get(metadata, TYPE_DEF_EXTENDS, token);
+    bool is_enum =
+        base && strcmp(type_definition_name(arena, &(struct name_source){metadata}, base),
+                       ENUM_TYPE_NAME) == 0;
+    return is_enum ? enum_describe(arena, metadata, token) : (struct enum_description){0};
+}
+
 // ECMA-335, II.23.3: a name with no assembly is the home's, or else the core library's. So are most
 // of those behind a facade whose file is gone.
 struct enum_description enum_search_find(const struct enum_search *search, const char *definition,
@@ -95,11 +105,26 @@ struct enum_description enum_search_find(const struct enum_search *search, const
             break;
         uint32_t token = find_definition(search->arena, metadata, definition);
         if (token)
-            return enum_describe(search->arena, metadata, token);
+            return describe_if_enum(search->arena, metadata, token);
         if (is_last)
             break;
         assembly = find_forwarding(search->arena, metadata, definition);
         metadata = *assembly ? open_assembly(search, assembly) : NULL;
     }
     return (struct enum_description){0};
+}
+
+struct enum_description enum_search_follow(const struct enum_search *search,
+                                           const struct type *type)
+{
+    // A generic argument has its token in some other module.
+    struct name_source home = {search->home};
+    bool is_here =
+        metadata_has(search->home, type->token) &&
+        strcmp(type_definition_name(search->arena, &home, type->token), type->definition) == 0;
+    if (is_here && token_table(type->token) == TABLE_TYPE_DEF)
+        return describe_if_enum(search->arena, search->home, type->token);
+    return is_here ? enum_search_find(search, type->definition,
+                                      enum_search_assembly_of(search->home, type->token))
+                   : (struct enum_description){0};
 }

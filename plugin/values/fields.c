@@ -52,6 +52,7 @@ static void add_declared(struct listing *listing, const struct type_entry *entry
                         entry->definition),
             type_certain(listing->arena, type_of_field(listing->arena, generics, token)),
             sorted[index].offset,
+            entry->module.id,
         };
         *ARRAY_PUSH(listing->arena, &listing->fields) = field;
     }
@@ -95,7 +96,8 @@ int64_t integer_read(struct reader *reader, const struct value_type *type)
 {
     uint64_t value = reader_unsigned(reader, type->size);
     unsigned spare = (unsigned)(sizeof(value) - type->size) * CHAR_BIT;
-    return type->kind == VALUE_SIGNED ? (int64_t)(value << spare) >> spare : (int64_t)value;
+    return type->kind == VALUE_SIGNED && type->size ? (int64_t)(value << spare) >> spare
+                                                    : (int64_t)value;
 }
 
 // ECMA-335, II.14.3: the one instance field has the underlying type, and the others are constants.

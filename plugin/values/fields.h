@@ -7,6 +7,7 @@ struct field {
     const char *name; // unique in the type
     const struct type *type;
     uint32_t offset;
+    uint64_t module; // whose metadata has the token of `type`
 };
 
 struct field_list {

@@ -7,6 +7,7 @@
 #include "jit/symfile/object.h"
 #include "jit/symfile/types.h"
 #include "jit/symfile/unit.h"
+#include "plugin/values/enum_search.h"
 #include "plugin/values/type_units.h"
 
 enum {
@@ -19,7 +20,7 @@ struct definition_state {
     uint64_t fingerprint;
     bool is_defined;
     bool is_contested;
-    bool is_value_type;
+    enum value_kind kind;
 };
 
 enum outcome_of_entry {
@@ -156,8 +157,7 @@ static uint64_t fingerprint(const struct type_definition *definition)
     return hash;
 }
 
-static struct error *define_relative(struct pass *pass, const struct type_entry *entry,
-                                     const struct type *type, unsigned depth);
+static struct error *define_for_field(struct pass *pass, const struct field *field, unsigned depth);
 
 // `state` is then that of the definition's name.
 static struct error *define(struct pass *pass, const struct type_definition *definition,
@@ -169,15 +169,12 @@ static struct error *define(struct pass *pass, const struct type_definition *def
         (*state)->is_contested = pass->has_new_contest = true;
     if ((*state)->is_defined || (*state)->is_contested)
         return NULL;
-    **state = (struct definition_state){
-        print, true, .is_value_type = definition->type->value.kind != VALUE_CLASS};
+    **state = (struct definition_state){print, true, .kind = definition->type->value.kind};
     type_unit_write(&pass->symfile, pass->scratch, &pass->table->header.layout, definition);
 
-    // For the fields of a generic class, a runtime may load only the shared forms of their structs.
     for (uint32_t index = 0; index < definition->fields.count; index++) {
-        const struct type *type = definition->fields.items[index].type;
-        if (type->value.kind == VALUE_STRUCT && type->arguments.count)
-            TRY(define_relative(pass, find_layout(pass, type), type, depth + 1));
+        if (definition->fields.items[index].type->value.kind == VALUE_STRUCT)
+            TRY(define_for_field(pass, &definition->fields.items[index], depth + 1));
     }
     return NULL;
 }
@@ -194,6 +191,27 @@ static struct error *define_relative(struct pass *pass, const struct type_entry 
     if (state->is_defined || !describe(pass, entry, type, &definition))
         return NULL;
     return define(pass, &definition, depth, &state);
+}
+
+// To lay a field out, a runtime may load only the shared form of a struct, and of an enum too
+// little to announce it.
+static struct error *define_for_field(struct pass *pass, const struct field *field, unsigned depth)
+{
+    const struct type *type = field->type;
+    const struct type_entry *layout = find_layout(pass, type);
+    if (layout)
+        return type->arguments.count ? define_relative(pass, layout, type, depth) : NULL;
+    struct type_definition definition = {type_tag(pass->scratch, type->value.name), type};
+    struct definition_state *state;
+    TRY(find_state(pass->symbols, definition.tag, &state));
+    struct enum_search search = {pass->table, pass->scratch,
+                                 type_table_metadata(pass->table, field->module), ""};
+    if (state->is_defined || !search.home)
+        return NULL;
+    definition.enumeration = enum_search_follow(&search, type);
+    const struct type *underlying = definition.enumeration.underlying_type;
+    definition.size = underlying ? underlying->value.size : 0;
+    return definition.size ? define(pass, &definition, depth, &state) : NULL;
 }
 
 static struct error *define_entry(struct pass *pass, const struct type_entry *entry,
@@ -323,9 +341,9 @@ const char *type_symbols_tag(const struct type_symbols *symbols, struct type_tab
     return outcome->value == ENTRY_DEFINED ? tag : tag_by_handle(arena, tag, handle);
 }
 
-bool type_symbols_is_value_type(const struct type_symbols *symbols, const char *tag)
+enum value_kind type_symbols_kind(const struct type_symbols *symbols, const char *tag)
 {
     const struct map_entry *entry = map_find(&symbols->definitions, hash_text(tag, 0));
     const struct definition_state *state = entry ? entry->pointer : NULL;
-    return state && state->is_value_type;
+    return state ? state->kind : VALUE_UNKNOWN;
 }

@@ -31,5 +31,5 @@ struct error *type_symbols_next(struct type_symbols *symbols, struct type_table 
 const char *type_symbols_tag(const struct type_symbols *symbols, struct type_table *table,
                              struct arena *arena, uint64_t handle);
 
-// Whether GDB has a struct or an enum, and not a class, under this name.
-bool type_symbols_is_value_type(const struct type_symbols *symbols, const char *tag);
+// Of the type that GDB has under this name; unknown if it has none.
+enum value_kind type_symbols_kind(const struct type_symbols *symbols, const char *tag);

@@ -41,6 +41,35 @@ def precompiled() -> list[bytes]:
     ]
 
 
+def values() -> list[bytes]:
+    """A type log that gives each of an assembly's first types a few fields, and that assembly."""
+
+    def numbers(*items: int) -> bytes:
+        return b"".join(
+            bytes(0x80 | item >> shift & 0x7F for shift in range(0, 28, 7)) + bytes([item >> 28])
+            for item in items
+        )
+
+    seeds = []
+    for name, options in (("values", []), ("attributes", ["-nowarn:612"])):
+        image = compile_program(name, options=options).path.read_bytes()
+        start = image.index(b"BSJB")
+        size = struct.unpack_from("<I", image, image.index(struct.pack("<IHH", 72, 2, 5)) + 12)[0]
+        guid = image.index(b"#GUID", start) - 8
+        mvid = image[start + struct.unpack_from("<I", image, guid)[0] :][:16]
+        module = b"\1\0" + mvid + numbers(0x30000000, size)
+        names = ["System.Object", "System.ValueType", "System.Enum", "System.Exception"]
+        log = b""
+        for row, definition in enumerate(names + [f"T{row}`1" for row in range(12)], 1):
+            log += bytes([8 * row % 128 or 1, 1]) + (module if row == 1 else b"\0")
+            log += (
+                bytes([row]) + definition.encode() + bytes([0, 0, 8 * ((row - 1) % 4 or row > 1)])
+            )
+            log += bytes([24, 1, 8, 2, row, 8, 0, row + 1, 16]) + b"_message\0"
+        seeds.append(struct.pack("<H", len(log)) + log + image)
+    return seeds
+
+
 def store() -> list[bytes]:
     with tempfile.NamedTemporaryFile() as image:
         process.run(

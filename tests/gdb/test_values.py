@@ -215,3 +215,29 @@ def test_an_editor_can_expand_objects_and_lists(lens):
     assert values["dog.Name"] == '\\"Rex\\"' and values["dog.legs"] == "3"
     assert [values["dog.Meals.[0]"], values["dog.Meals.[1]"]] == ["3", "8"]
     assert values["hungry.Meals"] == "null"
+
+
+@pytest.mark.on("net8", "mono6.8")
+def test_an_exception_has_its_bases_its_message_and_all_that_it_aggregates(lens):
+    source = """using System;
+    class Late<T> : TimeoutException { public Late(Exception inner) : base("größe\\0🙂", inner) { } }
+    class P {
+        static void Show(Exception error) { }
+        static void Main() => Show(new AggregateException(
+            "both", new Late<int[]>(new FormatException("deep")), new Exception((string)null)));
+    }"""
+    program = lens.compile("errors", sources={"errors.cs": source}, optimize=False)
+    ask = "jitlens.objects.exception_at(int(gdb.parse_and_eval('error')))"
+    commands = ["break P.Show", "run", f"python import json, jitlens; print(json.dumps({ask}))"]
+    found = lens.debug(program, *commands, mode="unoptimized").json()
+
+    def outline(exception):
+        return exception["type"], exception["message"], list(map(outline, exception["inner"]))
+
+    late = ("Late<int[]>", "größe\0🙂", [("System.FormatException", "deep", [])])
+    plain = ("System.Exception", None, [])
+    assert outline(found) == ("System.AggregateException", "both", [late, plain])
+    assert found["inner"][0]["base_types"][:2] == [
+        "System.TimeoutException",
+        "System.SystemException",
+    ]

@@ -13,6 +13,7 @@ struct Plain { public int X; public long Y; }
 namespace Zoo
 {
     enum Colour : byte { Red, Green = 7, Blue = 200 }
+    enum Mood { Wild, Calm } // only ever a field, so CoreCLR never finishes loading it
     enum Debt : long { Deep = -5_000_000_000 }
     [Flags] enum Access { None = 0, Read = 1, Write = 2, Run = 4 }
 
@@ -32,6 +33,8 @@ namespace Zoo
     class Dog : Animal, INamed
     {
         public new byte legs = 3;
+        public Mood Mood = Mood.Calm;
+        public System.IO.FileShare Share = System.IO.FileShare.Write;
         public Point Home;
         public int[] Meals;
         public int BaseLegs => base.legs;
@@ -212,6 +215,8 @@ namespace Zoo
             Truth.Is("$jit_object(named).Home.X", dog.Home.X);
             Truth.Is("$jit_type(animal)", animal.GetType().FullName);
             Truth.Is("(('Zoo.Dog' *) animal)->legs", dog.legs);
+            Truth.Reads("dog->Mood", "Zoo.Mood.Calm");
+            Truth.Reads("dog->Share", "System.IO.FileShare.Write");
             Truth.Is("tuple.Item2", tuple.Item2);
             Truth.Is("crate->Tagged.key->Name", crate.Tagged.Key.Name);
             Truth.Is("packet.Words.FixedElementField[2]", packet.Words[2]);

@@ -171,6 +171,58 @@ static void make_regions(struct maker *maker)
     record->regions = regions;
 }
 
+static const struct value_type *random_type(struct maker *maker)
+{
+    struct value_type *type = ARENA_NEW(maker->arena, struct value_type, 1);
+    type->kind = below(maker, VALUE_BY_REFERENCE + 1);
+    type->size =
+        type->kind >= VALUE_BOOLEAN && type->kind <= VALUE_FLOAT ? 1 << below(maker, 4) : 0;
+    type->rank = type->kind == VALUE_ARRAY ? below(maker, 4) : 0;
+    type->name = arena_format(maker->arena, "Company.Product.Kind%u", below(maker, 200));
+    type->element = value_kind_has_element(type->kind) ? random_type(maker) : NULL;
+    return type;
+}
+
+static void make_locations(struct maker *maker, struct variable *variable)
+{
+    variable->location_count = below(maker, 3);
+    struct location *locations = ARENA_NEW(maker->arena, struct location, variable->location_count);
+    for (uint32_t index = 0; index < variable->location_count; index++) {
+        struct location *location = &locations[index];
+        location->end = 1 + below(maker, maker->record.code_size);
+        location->start = below(maker, location->end);
+        location->dwarf_register = below(maker, DWARF_RIP);
+        location->is_in_memory = below(maker, 2);
+        location->offset = location->is_in_memory ? (int32_t)below(maker, 600) - 300 : 0;
+        while (location->hop_count < HOP_LIMIT && !below(maker, 3))
+            location->hops[location->hop_count++] = below(maker, 300);
+    }
+    variable->locations = locations;
+}
+
+// Each block lies inside the one before it.
+static void make_variables(struct maker *maker)
+{
+    uint32_t count = below(maker, 5);
+    uint32_t block_count = count ? 1 + below(maker, 3) : 0;
+    struct block *blocks = ARENA_NEW(maker->arena, struct block, block_count);
+    for (uint32_t index = 1; index < block_count; index++)
+        blocks[index] = (struct block){index - 1, 40 * index, 300 - 40 * index};
+    struct variable *items = ARENA_NEW(maker->arena, struct variable, count);
+    for (uint32_t index = 0; index < count; index++) {
+        struct variable *variable = &items[index];
+        variable->name = arena_format(maker->arena, "item%u", below(maker, 100));
+        variable->type = random_type(maker);
+        variable->node = below(maker, 4) ? 0 : below(maker, maker->record.node_count);
+        variable->block = variable->node ? 0 : below(maker, block_count);
+        variable->is_argument = below(maker, 2);
+        make_locations(maker, variable);
+    }
+    if (count)
+        maker->record.variables =
+            (struct variables){items, count, blocks, block_count, {8, 16, below(maker, 2) * 16}};
+}
+
 struct record random_record(struct arena *arena, uint32_t seed, uint64_t code_start)
 {
     struct maker maker = {arena, seed * 2654435761U, {.code_start = code_start}};
@@ -187,6 +239,7 @@ struct record random_record(struct arena *arena, uint32_t seed, uint64_t code_st
         maker.record.pointed_to = arena_copy(arena, &address, sizeof(address));
         maker.record.pointed_to_count = 1;
     }
+    make_variables(&maker);
     return maker.record;
 }
 
@@ -236,6 +289,33 @@ static void describe_region(struct writer *out, const struct code_region *region
     }
 }
 
+static void describe_variable(struct writer *out, const struct variable *variable)
+{
+    writer_format(out, "\nvariable %s %u %u %d", variable->name, variable->node, variable->block,
+                  variable->is_argument);
+    for (const struct value_type *type = variable->type; type; type = type->element)
+        writer_format(out, " <%d %u %u %s>", type->kind, type->size, type->rank, type->name);
+    for (uint32_t index = 0; index < variable->location_count; index++) {
+        const struct location *location = &variable->locations[index];
+        writer_format(out, " (%u %u %u %d %d)", location->start, location->end,
+                      location->dwarf_register, location->is_in_memory, location->offset);
+        for (uint32_t hop = 0; hop < location->hop_count; hop++)
+            writer_format(out, "+%u", location->hops[hop]);
+    }
+}
+
+static void describe_variables(struct writer *out, const struct variables *variables)
+{
+    writer_format(out, "\narrays %u %u %u", variables->arrays.length, variables->arrays.items,
+                  variables->arrays.bounds_pointer);
+    for (uint32_t index = 1; index < variables->block_count; index++) {
+        const struct block *block = &variables->blocks[index];
+        writer_format(out, "\nblock %u %u %u", block->parent, block->il_start, block->il_end);
+    }
+    for (uint32_t index = 0; index < variables->count; index++)
+        describe_variable(out, &variables->items[index]);
+}
+
 const char *record_describe(struct arena *arena, const struct record *record)
 {
     AUTO_WRITER struct writer out = {0};
@@ -262,5 +342,6 @@ const char *record_describe(struct arena *arena, const struct record *record)
         describe_method(&out, record->pointed_to[index].method);
         describe_method(&out, record->pointed_to[index].delegate_constructor);
     }
+    describe_variables(&out, &record->variables);
     return arena_copy_string(arena, writer_as_string(&out));
 }

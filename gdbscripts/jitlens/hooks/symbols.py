@@ -17,6 +17,7 @@ _files: dict[int, dict[int, str]] = {}
 _type_files: dict[int, list[str]] = {}
 _handlers: list[Callable[[], None]] = []
 _is_suspended = False
+_shows_values = True
 
 
 def _loaded_files() -> dict[int, str]:
@@ -44,6 +45,12 @@ def _drop_stale_objects() -> None:
 def load(identity: int, contents: bytes) -> None:
     """Gives GDB an object until its process ends."""
     _loaded_files()[identity] = object_files.load_code(contents)
+
+
+def leave_out_types() -> None:
+    """For a GDB in which nobody will look at a value. Conditions still get their types."""
+    global _shows_values
+    _shows_values = False
 
 
 @functools.cache
@@ -82,7 +89,8 @@ def synchronize() -> None:
         return
     with command_hooks.outside_breakpoint_commands():
         _drop_stale_objects()
-        load_new_types()
+        if _shows_values:
+            load_new_types()
         while missing := _jitlens.next_missing_object(session.target()):
             load(*missing)
         for handler in _handlers:

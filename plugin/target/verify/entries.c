@@ -56,7 +56,8 @@ static struct error *paint(struct painting *painting, struct copy *copy, uint64_
         start < end && end <= record->code_size ? record_span_at(record, (uint32_t)start) : NULL;
     REQUIRE(witness, first && first->offset == start, "the start of a range");
     for (uint32_t index = (uint32_t)(first - record->spans); start < end; index++) {
-        REQUIRE(witness, painting->owners[index] == copy->parent, "the nesting of ranges");
+        REQUIRE(witness, painting->owners[index] == (copy ? copy->parent : NULL),
+                "the nesting of ranges");
         painting->owners[index] = copy;
         start = span_end(record, index);
     }
@@ -117,6 +118,8 @@ static struct error *visit(struct painting *painting, Dwarf_Die die, const struc
         TRY_READ(witness, dwarf_diename, die, &name);
         REQUIRE(witness, strcmp(name, witness->record->nodes[0].method->display) == 0, "its name");
         TRY(require_whole_extent(witness, die));
+    } else if (tag == DW_TAG_lexical_block) {
+        TRY(paint_ranges(painting, NULL, die));
     } else if (tag == DW_TAG_inlined_subroutine) {
         struct copy *copy = ARENA_NEW(witness->arena, struct copy, 1);
         copy->parent = around;
