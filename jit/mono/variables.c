@@ -109,7 +109,7 @@ static void claim_homes(struct arena *arena, const struct compile *compile, uint
             !(variable->flags & (MONO_INST_VOLATILE | MONO_INST_INDIRECT)))
             continue;
         // The epilogue gives the caller its registers back before it touches the frame.
-        home.end = compile->epilog_begin;
+        home.end = compile->epilog_begin + 1;
         claims[source->location_count++] = (struct slot_location){slot, home};
         home.start = compile->epilog_end;
         home.end = compile->code_len;
