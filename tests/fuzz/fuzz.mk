@@ -10,7 +10,6 @@ FUZZED_SOURCES := $(call sources_in,jit/base jit/metadata jit/record plugin/infe
     jit/attribution/machine_code.c jit/attribution/capstone_memory.c
 FUZZED_SOURCES += $(wildcard jit/symfile/*.c jit/diagnostics/*.c plugin/target/*.c) \
     jit/agent/store.c tests/unit/store_image.c
-    jit/agent/store.c jit/agent/listing.c tests/unit/store_image.c
 FUZZED_SOURCES += $(wildcard plugin/values/*.c) plugin/analysis/json.c \
     $(addprefix jit/values/,captures.c type_entry.c types.c)
 FUZZERS := $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/$(or $T,*)_fuzzer.c))
