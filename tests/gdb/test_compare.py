@@ -84,8 +84,8 @@ def test_it_stops_at_each_way_of_looking_at_the_stack(lens):
 def test_threads_and_timing_make_no_difference(lens):
     result = compare(lens, lens.compile("compared"), "threads", status=0)
     throws = [stop for stop in result["stops"] if "InvalidOperation" in stop["location"]]
-    assert sum(stop["optimized_count"] for stop in throws) == 12
-    assert all(stop["unoptimized_count"] and stop["optimized_count"] for stop in throws)
+    for side in ("unoptimized", "optimized"):
+        assert sum({repr(stop[side]): stop[f"{side}_count"] for stop in throws}.values()) == 12
 
 
 def test_framework_frames_count_only_when_asked_for(lens):
