@@ -182,10 +182,19 @@ static struct span describe_call(struct matcher *matcher, uint32_t call)
     struct span span = {.is_approximate = input->tree->is_cut_short,
                         .shown = root_place(matcher, statement)};
     weigh_statements(matcher, target);
-    for (int is_last_resort = 0; is_last_resort <= 1 && !readings.count; is_last_resort++) {
+    // The call's own statement comes first, so that the limit never cuts off the likeliest sites.
+    enum {
+        OWN_STATEMENT,
+        SHORT_STATEMENTS,
+        LAST_RESORT
+    };
+    for (int pass = OWN_STATEMENT; pass < LAST_RESORT + !readings.count; pass++) {
+        bool is_last_resort = pass == LAST_RESORT;
         for (uint32_t site = 0; site < input->tree->sites.count; site++) {
-            bool is_near = is_last_resort || matcher->site_statements[site] == statement ||
-                           !is_accounted_for(matcher, site);
+            bool is_own = matcher->site_statements[site] == statement;
+            bool is_near = pass == OWN_STATEMENT
+                               ? is_own
+                               : is_last_resort || (!is_own && !is_accounted_for(matcher, site));
             if (!is_near || !site_fits(matcher, site, target))
                 continue;
             if (readings.count < READING_LIMIT)
