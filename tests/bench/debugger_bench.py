@@ -22,7 +22,7 @@ def intervals(session):
 
 
 def session_times(bench, count):
-    """To take in `count` methods and stop; for that stop with its `bt`; for a later stop with its `bt`."""
+    """To take in `count` methods and stop; for that stop and a later one, each with its `bt`."""
     later = ["continue", "bt", CLOCK] * LATER_STOPS
     session = bench.lens.debug(
         bench.lens.compile("../bench/many_methods"),

@@ -35,8 +35,12 @@ class Profile(Command):
         self._sampled: gdb.Inferior | None = None
         self._has_profile = False
         gdb.events.new_objfile.connect(self._on_new_objfile)
-        gdb.events.exited.connect(lambda event: event.inferior == self._sampled and self._stop())
+        gdb.events.exited.connect(self._on_exit)
         gdb.events.gdb_exiting.connect(lambda _: self._stop())
+
+    def _on_exit(self, event: gdb.ExitedEvent) -> None:
+        if event.inferior == self._sampled:
+            self._stop()
 
     def add_arguments(self, parser: Parser) -> None:
         parser.add_argument("action", choices=("start", "stop", "report"), help="see above")
