@@ -7,7 +7,7 @@
 // Beyond this many pairs of a call and a site, the method's frames stay ambiguous.
 #define PAIR_LIMIT (UINT64_C(1) << 28)
 
-// Where no target is known, every call may be every site, and a static constructor has thousands.
+// Where no target is known, as on Mono, every call may be any of thousands of sites.
 enum {
     READING_LIMIT = 128
 };

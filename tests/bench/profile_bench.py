@@ -31,7 +31,8 @@ def measure_sampling_on_coreclr(bench):
 
 
 def measure_sampling_on_mono(bench):
-    ours, peer = loop_ratios(bench, Lens(bench.lens.folder, "mono6.8"), 500_000, CALL_PROFILER)
+    """Debian's Mono comes without the log profiler, and ignores the option."""
+    ours, peer = loop_ratios(bench, Lens(bench.lens.folder, "mono6.12"), 200_000, CALL_PROFILER)
     yield Figure("The same on Mono", ours, 1.02, peer)
 
 

@@ -29,7 +29,7 @@ def test_inlined_loops_get_their_own_time_in_every_form(lens):
     program = lens.compile("time_shares")
     files = ("--folded", "stacks.txt", "--svg", "graph.svg")
     result = lens.jitlens(
-        "profile", "--mode", "optimized", "--json", *files, "--", *program.command, "12"
+        "profile", "--mode", "optimized", "--json", *files, "--", *program.command, "30"
     )
     profile = result.json()
     assert_true_shares(profile, result.stderr)
@@ -78,7 +78,7 @@ def test_gdb_samples_between_start_and_stop(lens):
         report,
         "jit profile report -top 1",
         mode="optimized",
-        arguments=["12"],
+        arguments=["30"],
     )
     assert "There is no profile" in transcript["jit profile report"]
     first, second = (process.json_objects(text)[0] for text in transcript.all(report))

@@ -89,6 +89,10 @@ class Profile(Command):
         if self._rate_of_next_run and session.is_library(event.new_objfile) and session.is_live():
             self._start_now(self._rate_of_next_run)
 
+    def _on_exit(self, event: gdb.ExitedEvent) -> None:
+        if event.inferior == self._sampled:
+            self._stop()
+
     def _stop(self) -> None:
         self._rate_of_next_run = self._sampled = None
         _jitlens.profile_stop()
