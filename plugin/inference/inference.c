@@ -171,6 +171,9 @@ static const struct record *infer(struct inference *inference, const struct reco
                            given->tier == TIER_INSTRUMENTED;
     bool knows_inlinees =
         is_precompiled ? image_inlinees(resolver, matching.root, &inlinees) : inlines_nothing;
+    // Only a compiler with a profile guesses, and code in a native library had none.
+    matching.may_hide_guesses =
+        !knows_inlinees && (is_precompiled || given->tier != TIER_PRECOMPILED);
     // Reference types show as the parameters that they stand for.
     bool is_canonical = strcmp(root->display, matching.root->method.display) == 0;
     call_tree_build(&tree, resolver, matching.root, is_canonical,

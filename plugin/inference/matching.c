@@ -195,6 +195,9 @@ static struct span describe_call(struct matcher *matcher, uint32_t call)
             bool is_near = pass == OWN_STATEMENT
                                ? is_own
                                : is_last_resort || (!is_own && !is_accounted_for(matcher, site));
+            enum dispatch dispatch = input->tree->sites.items[site].dispatch;
+            span.is_approximate |= input->may_hide_guesses && is_own &&
+                                   (dispatch == DISPATCH_VIRTUAL || dispatch == DISPATCH_INDIRECT);
             if (!is_near || !site_fits(matcher, site, target))
                 continue;
             if (readings.count < READING_LIMIT)

@@ -13,6 +13,8 @@ struct matching {
     struct machine_calls calls;
     const struct import *targets; // one for each call
     bool knows_targets;           // a call of an unknown target is not a plain, direct one
+    bool may_hide_guesses; // the JIT may have inlined, unknown to the tree, what a late-bound call
+                           // runs
 };
 
 // Sets the spans and decisions of a record that has the tree's nodes. Call it under `arena_guard`.

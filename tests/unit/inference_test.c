@@ -81,3 +81,22 @@ TEST(code_between_calls_is_never_exact_when_something_may_be_inlined)
     const struct span *span = record_span_at(&record, 15);
     CU_ASSERT(span->kind == SPAN_PLAIN && span->is_approximate && span->reading_count == 2);
 }
+
+TEST(a_virtual_call_is_never_exact_if_an_override_may_be_inlined_there)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct call_site site = {{0, 1}, 1, &leaf, DISPATCH_VIRTUAL};
+    struct call_tree tree = {.nodes.count = 1, .sites = {&site, 1}};
+    struct matching matching = {&arena,
+                                &root,
+                                &tree,
+                                {&(struct statement_mark){0, 0}, 1},
+                                {&(struct machine_call){2, 6}, 1},
+                                &(struct import){IMPORT_UNKNOWN}};
+    for (int may_guess = 0; may_guess <= 1; may_guess++) {
+        struct record record = {.code_size = 20};
+        matching.may_hide_guesses = may_guess;
+        CU_ASSERT_FATAL(matching_describe(&matching, &record));
+        CU_ASSERT_EQUAL(record_span_at(&record, 2)->is_approximate, may_guess);
+    }
+}
