@@ -18,7 +18,7 @@ from support.lens import Lens
 # Methods from every phase, too large to be inlined, so that both runs stop equally often.
 WORKLOADS = {
     "roslyn": (
-        lambda output: workloads.roslyn(output, classes=1, parallel=False),
+        lambda output: workloads.roslyn(output, classes=3, parallel=False),
         """
         LanguageParser.ParseIdentifierToken LanguageParser.ParseTypeCore Lexer.ScanNumericLiteral
         Binder.BindIdentifier Binder.BindMemberAccessWithBoundLeft Binder.CheckValue

@@ -60,7 +60,8 @@ GETTERS = """
 using System.Runtime.CompilerServices;
 sealed class Box { public long Pad; public int Count { get; set; } public Box Next { get; set; } }
 static class Program {
-    [MethodImpl(MethodImplOptions.NoInlining)] static int Sum(Box box) => box.Count + box.Next.Count;
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static int Sum(Box box) => box.Count + box.Next.Count;
     static int Main() {
         var box = new Box { Next = new Box() };
         return Sum(box) + Sum(box) + Sum(box);

@@ -1,4 +1,4 @@
-"""Loaded into every test's GDB: as that ends, libdwarf reads back the store that it was left with."""
+"""Loaded into every test's GDB: as that ends, libdwarf reads back the store it was left with."""
 
 import sys
 

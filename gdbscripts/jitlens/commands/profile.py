@@ -38,10 +38,6 @@ class Profile(Command):
         gdb.events.exited.connect(self._on_exit)
         gdb.events.gdb_exiting.connect(lambda _: self._stop())
 
-    def _on_exit(self, event: gdb.ExitedEvent) -> None:
-        if event.inferior == self._sampled:
-            self._stop()
-
     def add_arguments(self, parser: Parser) -> None:
         parser.add_argument("action", choices=("start", "stop", "report"), help="see above")
         parser.add_argument(

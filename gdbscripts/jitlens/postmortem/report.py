@@ -125,10 +125,7 @@ def grouping_lines(reports: Sequence[Report]) -> Iterator[str]:
     yield f"{text.counted(len(reports), 'core')}, by signature:"
     for signature, members in sorted(groups.items(), key=lambda group: -len(group[1])):
         first = members[0]
-        what = (
-            f"{signature}  {_cause(first['signal'], first['exception'])} in {first['signature_frames'][0]}"
-            if signature
-            else "none"
-        )
+        cause = _cause(first["signal"], first["exception"])
+        what = f"{signature}  {cause} in {first['signature_frames'][0]}" if signature else "none"
         yield text.safe(f"{len(members):5}  {what}")
         yield from (text.safe(f"         {member['core']}") for member in members)
