@@ -22,6 +22,7 @@ namespace Zoo
     unsafe struct Packet { public fixed int Words[3]; }
 
     interface INamed { }
+    class Tag : INamed { public int Number; }
 
     class Animal
     {
@@ -199,6 +200,7 @@ namespace Zoo
             dog.Friend = new Animal { Name = "Tom", Friend = dog };
             Animal animal = dog;
             INamed named = dog;
+            INamed tagged = new Tag { Number = seed };
             object boxed = plain;
             var tuple = (seed, "second");
             var crate = new Crate<Dog> { Item = dog, Tagged = new KeyValuePair<Dog, int>(dog, seed) };
@@ -217,6 +219,7 @@ namespace Zoo
             Truth.Is("(('Zoo.Dog' *) animal)->legs", dog.legs);
             Truth.Reads("dog->Mood", "Zoo.Mood.Calm");
             Truth.Reads("dog->Share", "System.IO.FileShare.Write");
+            Truth.Reads("*tagged", $"Zoo.Tag = {{Number = {seed}}}");
             Truth.Is("tuple.Item2", tuple.Item2);
             Truth.Is("crate->Tagged.key->Name", crate.Tagged.Key.Name);
             Truth.Is("packet.Words.FixedElementField[2]", packet.Words[2]);
