@@ -67,13 +67,15 @@ void unit_write_variables(struct unit *unit, const struct variable_entries *entr
     uint32_t number = entries->first ? entries->first[scope] : 0;
     for (; number; number = entries->next[number - 1]) {
         const struct variable *variable = &unit->record->variables.items[number - 1];
-        if (variable->location_count)
+        // Given no list at all, GDB 18 looks for the bounds of an array at address zero.
+        bool has_list = variable->location_count || variable->type->element;
+        if (has_list)
             writer_u8(&symfile->info, variable->is_argument ? ARGUMENT : LOCAL);
         else
             writer_u8(&symfile->info, variable->is_argument ? ARGUMENT_NOWHERE : LOCAL_NOWHERE);
         writer_u32(&symfile->info, string_pool_add(&symfile->strings, variable->name));
         writer_uleb(&symfile->info, entries->types[number - 1]);
-        if (variable->location_count) {
+        if (has_list) {
             writer_u32(&symfile->info, (uint32_t)symfile->locations.size);
             write_locations(&symfile->locations, variable);
         }

@@ -36,7 +36,7 @@ def answers(outputs, claims):
     return dict(zip(claims, map(shown, outputs[-len(claims) :]), strict=True))
 
 
-def check_every_stop(lens, program, mode):
+def check_every_stop(lens, program, mode, excuses=()):
     stops = claims_of(lens, program)
     assert len(stops) == 12
     commands, ends = [], {}
@@ -50,6 +50,7 @@ def check_every_stop(lens, program, mode):
         for name, claims in stops.items()
         for expression, text in claims.items()
         if found[name][expression] != text
+        and not any(excuse in found[name][expression] for excuse in excuses)
     ]
     assert not wrong, "\n".join(map(str, wrong))
 
@@ -57,6 +58,13 @@ def check_every_stop(lens, program, mode):
 @pytest.mark.on("coreclr", "mono")
 def test_every_kind_of_value_reads_as_the_program_prints_it(lens):
     check_every_stop(lens, lens.compile("values", optimize=False), "unoptimized")
+
+
+@pytest.mark.on("net10", "mono6.8")
+@pytest.mark.parametrize("mode", ["default", "optimized"])
+def test_a_release_build_has_each_value_right_or_not_at_all(lens, mode):
+    excuses = ["optimized out", "No symbol"]
+    check_every_stop(lens, lens.compile("values"), mode, excuses)
 
 
 def walk(lens, mode):

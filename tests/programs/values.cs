@@ -58,7 +58,7 @@ namespace Zoo
             Truth.Is("pair.value", pair.Value);
             Truth.Is("this->Item", Item);
             Truth.Is("$jit_object(this).Item[1]", Item[1]);
-            Truth.Stop("Shared");
+            Truth.Count += Truth.Stop("Shared");
         }
     }
 
@@ -78,7 +78,7 @@ namespace Zoo
             Truth.Is("d", d);
             Truth.Is("onStack", onStack);
             Truth.Is("*cells", cells);
-            Truth.Stop("Passed");
+            Truth.Count += Truth.Stop("Passed");
         }
     }
 
@@ -86,6 +86,7 @@ namespace Zoo
     {
         [DllImport("libc")] static extern int raise(int signal);
         public static bool Stops;
+        public static int Count; // so that no stop is a tail call
 
         static string Show(object value)
         {
@@ -109,11 +110,11 @@ namespace Zoo
             Console.WriteLine(expression + " => " + text);
 
         [MethodImpl(MethodImplOptions.NoInlining)]
-        public static void Stop(string name)
+        public static int Stop(string name)
         {
             Console.WriteLine("stop " + name);
             Console.Out.Flush();
-            if (Stops) raise(5);
+            return Stops ? raise(5) + 1 : 0;
         }
     }
 
@@ -150,7 +151,7 @@ namespace Zoo
             Truth.Is("debt", debt); Truth.Is("(int) access", (int)access);
             Truth.Reads("access", "(Zoo.Access.Read | Zoo.Access.Run)");
             Truth.Is("colour == 'Zoo.Colour.Blue'", 1);
-            Truth.Stop("Primitives");
+            Truth.Count += Truth.Stop("Primitives");
         }
 
         static void Sequences(int seed)
@@ -189,7 +190,7 @@ namespace Zoo
             Truth.Is("list->_items[2]", list[2]); Truth.Is("$jit_length(names)", names.Count);
             Truth.Is("$_streq($jit_string(words[0]), \"one\")", 1);
             if (Type.GetType("Mono.Runtime") == null) Truth.Is("slice", slice.ToArray());
-            Truth.Stop("Sequences");
+            Truth.Count += Truth.Stop("Sequences");
         }
 
         unsafe void Objects(int seed)
@@ -223,7 +224,7 @@ namespace Zoo
             Truth.Is("tuple.Item2", tuple.Item2);
             Truth.Is("crate->Tagged.key->Name", crate.Tagged.Key.Name);
             Truth.Is("packet.Words.FixedElementField[2]", packet.Words[2]);
-            Truth.Stop("Objects");
+            Truth.Count += Truth.Stop("Objects");
         }
 
         static void Scopes(int seed)
@@ -235,7 +236,7 @@ namespace Zoo
                 string twin = "inner" + step;
                 Truth.Is("twin", twin); Truth.Is("step", step); Truth.Is("outer", outer);
                 Truth.Reads("before", "No symbol \"before\" in current context.");
-                Truth.Stop("Scopes");
+                Truth.Count += Truth.Stop("Scopes");
             }
         }
 
@@ -247,7 +248,7 @@ namespace Zoo
             {
                 Truth.Is("before", before); Truth.Is("seed", seed);
                 Truth.Is("caught->_innerException->_message", caught.InnerException.Message);
-                Truth.Stop("Handlers");
+                Truth.Count += Truth.Stop("Handlers");
             }
         }
 
@@ -259,11 +260,11 @@ namespace Zoo
                 seed += own;
                 Truth.Is("own", own); Truth.Is("seed", seed); Truth.Is("shared", shared);
                 Truth.Is("this->field", field);
-                Truth.Stop("Lambda");
+                Truth.Count += Truth.Stop("Lambda");
             };
             lambda(100);
             Truth.Is("seed", seed); Truth.Is("shared", shared);
-            Truth.Stop("Captures");
+            Truth.Count += Truth.Stop("Captures");
         }
 
         static void Locals(int seed)
@@ -274,7 +275,7 @@ namespace Zoo
             {
                 total += amount;
                 Truth.Is("total", total); Truth.Is("amount", amount);
-                Truth.Stop("LocalFunction");
+                Truth.Count += Truth.Stop("LocalFunction");
             }
         }
 
@@ -288,7 +289,7 @@ namespace Zoo
                 Truth.Is("item", item); Truth.Is("limit", limit); Truth.Is("later", later);
                 Truth.Is("this->field", field);
                 Truth.Reads("earlier", "No symbol \"earlier\" in current context.");
-                Truth.Stop("Iterator");
+                Truth.Count += Truth.Stop("Iterator");
             }
         }
 
@@ -298,7 +299,7 @@ namespace Zoo
             await Task.Yield();
             int fresh = started.X + 1;
             Truth.Is("request", request); Truth.Is("started.X", started.X); Truth.Is("fresh", fresh);
-            Truth.Stop("Async");
+            Truth.Count += Truth.Stop("Async");
         }
 
         static void Main(string[] arguments)
