@@ -31,6 +31,10 @@ static const char *after(const char *name, const char *prefix)
 const char *captures_name_as_written(struct arena *arena, const char *name)
 {
     static const char *const receivers[] = {"<>4__this", "$VB$Me", "$this"};
+    // F# keeps a record's property in a field of that name and an at sign.
+    size_t length = strlen(name);
+    if (length > 1 && name[length - 1] == '@')
+        return arena_format(arena, "%.*s", (int)length - 1, name);
     if (name[0] != '<' && !strchr(name, '$'))
         return *name ? name : NULL;
     for (size_t index = 0; index < COUNT_OF(receivers); index++) {

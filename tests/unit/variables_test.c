@@ -106,13 +106,11 @@ TEST(a_variable_is_visible_exactly_in_its_scope)
 TEST(fields_that_compilers_make_get_the_names_that_their_authors_wrote)
 {
     static const char *const names[][2] = {
-        {"count", "count"},       {"<Total>k__BackingField", "Total"},
-        {"<sum>5__2", "sum"},     {"<sum>__0", "sum"},
-        {"<>4__this", "this"},    {"$this", "this"},
-        {"$VB$Local_sum", "sum"}, {"$VB$ResumableLocal_sum$0", "sum"},
-        {"<>1__state", "-"},      {"<>3__limit", "-"},
-        {"CS$<>8__locals0", "-"}, {"<$>__0", "-"},
-        {"$locvar0", "-"},        {"", "-"},
+        {"count", "count"},   {"Age@", "Age"},          {"<Total>k__BackingField", "Total"},
+        {"<sum>5__2", "sum"}, {"<sum>__0", "sum"},      {"<>4__this", "this"},
+        {"$this", "this"},    {"$VB$Local_sum", "sum"}, {"$VB$ResumableLocal_sum$0", "sum"},
+        {"<>1__state", "-"},  {"<>3__limit", "-"},      {"CS$<>8__locals0", "-"},
+        {"<$>__0", "-"},      {"$locvar0", "-"},        {"", "-"},
     };
     AUTO_ARENA struct arena arena = {0};
     for (size_t index = 0; index < COUNT_OF(names); index++) {
