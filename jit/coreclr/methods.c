@@ -3,9 +3,9 @@
 #include <pthread.h>
 
 #include "jit/agent/agent.h"
-#include "jit/agent/type_log.h"
 #include "jit/base/memory.h"
 #include "jit/coreclr/description.h"
+#include "jit/values/type_log.h"
 
 struct kept_points {
     uint32_t count;

@@ -6,7 +6,6 @@
 
 #include "jit/agent/agent.h"
 #include "jit/agent/debugger.h"
-#include "jit/agent/type_log.h"
 #include "jit/base/memory.h"
 #include "jit/coreclr/compilation.h"
 #include "jit/coreclr/exceptions.h"
@@ -16,6 +15,7 @@
 #include "jit/coreclr/profiler_class.h"
 #include "jit/coreclr/runtime.h"
 #include "jit/coreclr/types.h"
+#include "jit/values/type_log.h"
 
 #define NO_INTERFACE ((hresult)0x80004002)
 #define CLASS_NOT_AVAILABLE ((hresult)0x80040111)

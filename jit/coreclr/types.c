@@ -1,9 +1,9 @@
 #include "jit/coreclr/types.h"
 
-#include "jit/agent/type_log.h"
 #include "jit/coreclr/importer.h"
 #include "jit/coreclr/modules.h"
 #include "jit/coreclr/runtime.h"
+#include "jit/values/type_log.h"
 
 // The runtime's Object, StringObject, ArrayBase and MethodTable, alike in .NET 8 to 10.
 const struct object_layout coreclr_object_layout = {

@@ -3,10 +3,10 @@
 #include <pthread.h>
 
 #include "jit/agent/agent.h"
-#include "jit/agent/type_log.h"
 #include "jit/base/map.h"
 #include "jit/base/memory.h"
 #include "jit/mono/naming.h"
+#include "jit/values/type_log.h"
 
 // Never held across a call into Mono or the agent, so two threads may describe one thing.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

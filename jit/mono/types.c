@@ -1,7 +1,7 @@
 #include "jit/mono/types.h"
 
-#include "jit/agent/type_log.h"
 #include "jit/mono/known.h"
+#include "jit/values/type_log.h"
 
 // MonoObject, MonoString and MonoArray, as Mono's public macros have them.
 const struct object_layout types_object_layout = {

@@ -1,9 +1,9 @@
 #include "jit/values/describe.h"
 
-#include "jit/agent/type_log.h"
 #include "jit/values/captures.h"
 #include "jit/values/local_names.h"
 #include "jit/values/locations.h"
+#include "jit/values/type_log.h"
 
 // A variable in the making.
 struct declaration {

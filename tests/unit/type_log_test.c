@@ -1,5 +1,5 @@
 // The library's log, read back as a debugger reads it.
-#include "jit/agent/type_log.h"
+#include "jit/values/type_log.h"
 
 #include "jit/agent/agent.h"
 #include "jit/base/memory.h"

@@ -1,4 +1,4 @@
-#include "jit/agent/type_log.h"
+#include "jit/values/type_log.h"
 
 #include <pthread.h>
 #include <xxhash.h>
