@@ -228,7 +228,9 @@ def test_an_editor_can_expand_objects_and_lists(lens):
 @pytest.mark.on("net8", "mono6.8")
 def test_an_exception_has_its_bases_its_message_and_all_that_it_aggregates(lens):
     source = """using System;
-    class Late<T> : TimeoutException { public Late(Exception inner) : base("größe\\0🙂", inner) { } }
+    class Late<T> : TimeoutException {
+        public Late(Exception inner) : base("größe\\0🙂", inner) { }
+    }
     class P {
         static void Show(Exception error) { }
         static void Main() => Show(new AggregateException(
