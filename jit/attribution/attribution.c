@@ -51,6 +51,31 @@ static void match_calls(struct matching *matching, struct order *order)
         matching_keep_best(matching, &events[index].candidates, is_live, NULL);
 }
 
+static bool is_out_of_order(struct order *order, const struct event *event)
+{
+    for (uint32_t index = 0; index < event->candidates.count; index++) {
+        uint32_t step = event->candidates.items[index];
+        if (order_allows(order, event, step, BACKWARD) && order_allows(order, event, step, FORWARD))
+            return false;
+    }
+    return true;
+}
+
+// A choice among rivals that fits none of the paths through it was made on false evidence.
+static void doubt_contradictions(struct matching *matching)
+{
+    struct order *order = order_create(matching);
+    index_array doubted = {0};
+    for (uint32_t index = 0; matching->is_optimized && index < matching->code.events.count;
+         index++) {
+        const struct event *event = &matching->code.events.items[index];
+        if (event->had_rivals && is_out_of_order(order, event))
+            *ARRAY_PUSH(matching->arena, &doubted) = index;
+    }
+    for (uint32_t index = 0; index < doubted.count; index++)
+        matching->code.events.items[doubted.items[index]].is_approximate = true;
+}
+
 static void match(struct matching *matching)
 {
     const struct evidence *evidence = matching->evidence;
@@ -63,6 +88,7 @@ static void match(struct matching *matching)
     calls_find_candidates(matching);
     struct order *order = order_create(matching);
     match_calls(matching, order);
+    doubt_contradictions(matching);
     faults_match(matching, order);
 }
 

@@ -63,6 +63,7 @@ static bool is_listed(index_array sorted, uint32_t step)
 
 static void offer(struct matching *matching, struct event *event, index_array steps)
 {
+    event->had_rivals |= steps.count > 1;
     if (steps.count > FEW_CANDIDATES) {
         index_array *near = scope_collect(matching, &event->marks, STEP_CALLS | STEP_THROWS);
         uint32_t kept = 0;
@@ -115,6 +116,16 @@ void calls_find_candidates(struct matching *matching)
     }
 }
 
+// Where the IL reads memory, the JIT may use the value that it knows was stored there.
+static bool may_be_forwarded(const struct matching *matching, uint32_t in_code, uint32_t in_il)
+{
+    int64_t addend = 0;
+    enum origin_kind kind =
+        matching->il.values.items[origin_base(&matching->il.values, in_il, &addend)].kind;
+    return (kind == ORIGIN_LOAD || kind == ORIGIN_STATIC || kind == ORIGIN_ELEMENT) &&
+           matching->code.values.items[in_code].kind != kind;
+}
+
 struct argument_likeness {
     enum likeness worst;
     enum likeness best;
@@ -132,9 +143,10 @@ static struct argument_likeness compare_arguments(const struct matching *matchin
     if (step->fact->dispatch != DISPATCH_DIRECT && !event->is_indirect)
         count = 0;
     for (uint32_t index = step->fact->dispatch == DISPATCH_INDIRECT; index < count; index++) {
-        enum likeness one =
-            matching_likeness(matching, event->arguments[index],
-                              matching->il.arguments.items[step->arguments + index]);
+        uint32_t in_il = matching->il.arguments.items[step->arguments + index];
+        enum likeness one = matching_likeness(matching, event->arguments[index], in_il);
+        if (one == LIKENESS_DIFFERENT && may_be_forwarded(matching, event->arguments[index], in_il))
+            one = LIKENESS_UNKNOWN;
         if (one < likeness.worst)
             likeness.worst = one;
         if (one > likeness.best)

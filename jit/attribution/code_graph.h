@@ -45,6 +45,7 @@ struct event {
 
     index_array candidates; // the IL steps that it may be
     bool is_approximate;
+    bool had_rivals;   // other steps have its callee too
     uint32_t accessor; // the step that needs the value, when a null check before it gets the blame
 };
 

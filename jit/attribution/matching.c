@@ -61,3 +61,12 @@ index_array step_lists_find(const struct map *lists, uint64_t key)
     const struct map_entry *entry = key ? map_find(lists, key) : NULL;
     return entry ? *(index_array *)entry->pointer : (index_array){0};
 }
+
+uint64_t matching_merge_key(const struct step *step)
+{
+    if (step->traits & STEP_THROWS)
+        return UINT64_MAX;
+    bool is_plain_call = step->traits & STEP_CALLS && !(step->traits & STEP_HAS_COPY) &&
+                         step->fact->callee && !step->fact->may_be_expanded;
+    return is_plain_call ? step->fact->callee->id : 0;
+}

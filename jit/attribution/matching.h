@@ -48,3 +48,6 @@ step_score matching_region_score;
 // Lists of steps by a key, in a map that has an arena. Steps are added in order.
 void step_lists_add(struct map *lists, uint64_t key, uint32_t step);
 index_array step_lists_find(const struct map *lists, uint64_t key);
+
+// Steps with one key look alike to the JIT. Zero for those that it does not merge.
+uint64_t matching_merge_key(const struct step *step);

@@ -8,16 +8,6 @@ enum {
     MOST_UNMATCHED = 256, // of one callee
 };
 
-// Steps with one key look alike to the JIT.
-static uint64_t merge_key(const struct step *step)
-{
-    if (step->traits & STEP_THROWS)
-        return UINT64_MAX;
-    bool is_plain_call = step->traits & STEP_CALLS && !(step->traits & STEP_HAS_COPY) &&
-                         step->fact->callee && !step->fact->may_be_expanded;
-    return is_plain_call ? step->fact->callee->id : 0;
-}
-
 // The only step next to `step`, or NOWHERE at a fork or an end. From live code, dead code is no
 // way.
 static uint32_t sole_neighbour(const struct matching *matching, uint32_t step,
@@ -75,7 +65,7 @@ static bool paths_meet(const struct matching *matching, uint32_t first, uint32_t
                 before = ends[side];
                 ends[side] = next_work(matching, before, direction);
                 are_calls[side] =
-                    ends[side] != before && merge_key(matching_step(matching, ends[side]));
+                    ends[side] != before && matching_merge_key(matching_step(matching, ends[side]));
             } while (ends[side] != before && !are_calls[side] && ++count < LONGEST_WALK &&
                      !(matching_step(matching, ends[side])->traits & STEP_BRANCHES));
         }
@@ -85,8 +75,8 @@ static bool paths_meet(const struct matching *matching, uint32_t first, uint32_t
             return direction == FORWARD && (matching_step(matching, ends[0])->traits |
                                             matching_step(matching, ends[1])->traits) &
                                                STEP_BRANCHES;
-        if (merge_key(matching_step(matching, ends[0])) !=
-            merge_key(matching_step(matching, ends[1])))
+        if (matching_merge_key(matching_step(matching, ends[0])) !=
+            matching_merge_key(matching_step(matching, ends[1])))
             return false;
     }
     return true;
@@ -151,7 +141,7 @@ void merges_add_candidates(struct matching *matching)
     struct map unmatched = {.arena = matching->arena};
     for (uint32_t number = 0; number < matching->il.steps.count; number++) {
         const struct step *step = matching_step(matching, number);
-        uint64_t key = is_matched[number] || step->is_dead ? 0 : merge_key(step);
+        uint64_t key = is_matched[number] || step->is_dead ? 0 : matching_merge_key(step);
         if (key)
             step_lists_add(&unmatched, key, number);
     }
@@ -164,7 +154,7 @@ void merges_add_candidates(struct matching *matching)
         if (event->kind != EVENT_CALL && event->kind != EVENT_THROW)
             continue;
         index_array steps = step_lists_find(
-            &unmatched, merge_key(matching_step(matching, event->candidates.items[0])));
+            &unmatched, matching_merge_key(matching_step(matching, event->candidates.items[0])));
         event->is_approximate |= steps.count > MOST_UNMATCHED;
         for (uint32_t index = 0; index < steps.count && !event->is_approximate; index++) {
             if (could_be_merged(matching, order, event, steps.items[index]))

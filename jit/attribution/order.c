@@ -178,6 +178,25 @@ static bool is_in_doubt(const struct matching *matching, uint32_t neighbour)
     return neighbour < EDGE_OF_HANDLER && matching->code.events.items[neighbour].is_approximate;
 }
 
+// Whether a call next to `step` that no event took could have been merged into `neighbour`.
+static bool has_unmatched_twin(struct order *order, uint32_t step, uint32_t neighbour,
+                               enum direction direction)
+{
+    const struct matching *matching = order->matching;
+    if (neighbour >= EDGE_OF_HANDLER)
+        return false;
+    uint64_t key = matching_merge_key(
+        matching_step(matching, matching->code.events.items[neighbour].candidates.items[0]));
+    const index_array *near = &steps_near(order, step, direction)->items;
+    for (uint32_t index = 0; key && index < near->count; index++) {
+        uint32_t item = near->items[index];
+        if (item < EDGE_OF_HANDLER && !order->is_certain_call[item] &&
+            matching_merge_key(matching_step(matching, item)) == key)
+            return true;
+    }
+    return false;
+}
+
 bool order_allows(struct order *order, const struct event *event, uint32_t step,
                   enum direction direction)
 {
@@ -187,8 +206,9 @@ bool order_allows(struct order *order, const struct event *event, uint32_t step,
     for (uint32_t at = 0; at < neighbours->items.count && !is_allowed; at++) {
         uint32_t neighbour = neighbours->items.items[at];
         set_tallies(order->matching, neighbour, 1);
-        is_allowed =
-            is_in_doubt(order->matching, neighbour) || is_joined(order, step, neighbour, direction);
+        is_allowed = is_in_doubt(order->matching, neighbour) ||
+                     is_joined(order, step, neighbour, direction) ||
+                     has_unmatched_twin(order, step, neighbour, direction);
         set_tallies(order->matching, neighbour, 0);
     }
     return is_allowed;

@@ -134,7 +134,9 @@ static void flood_forward(struct flood *flood, uint32_t start)
     graph_offer(flow, start);
     for (uint32_t at; !flood->scope->is_cut_short && (at = graph_take(flow)) != NOWHERE;) {
         const struct step *step = matching_step(matching, at);
-        if (at == start || !(step->traits & STEP_MARKED)) {
+        // A finally block is cloned, and a mark may be in only one of the copies.
+        if (at == start || !(step->traits & STEP_MARKED) ||
+            (step->handler == IN_FINALLY && matching->is_optimized)) {
             include(flood, at);
             graph_offer_neighbours(flow, at, FORWARD);
             continue;

@@ -273,6 +273,7 @@ static void get_function_fixed_entry_point(void *self, uintptr_t method, bool is
     REAL(JIT_GET_FUNCTION_FIXED_ENTRY_POINT, get_function_fixed_entry_point)
     (self, method, is_unsafe, lookup);
     trace_add_alias(current->trace, ANY_DELEGATE, method);
+    trace_set(current->trace, &current->trace->entry_points, lookup->address, method);
 }
 
 static void get_address_of_pinvoke_target(void *self, uintptr_t method, struct jit_lookup *lookup)

@@ -1,10 +1,13 @@
 #include "plugin/analysis/tail_paths.h"
 
+#include <sys/param.h>
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum {
     PATH_LIMIT = 16,
+    SHOWN_OF_MANY = 4,    // paths, when there are more than can be listed
     TRIAL_LIMIT = 300000, // of edges, on the way back from the goal
     STEP_LIMIT = 20000,
     DEPTH_LIMIT = 500,
@@ -23,7 +26,8 @@ struct entry {
 struct state {
     struct entry entry;
     struct link *links;
-    uint32_t visits; // on the path that is being followed
+    uint32_t distance; // from the goal, in jumps
+    uint32_t visits;   // on the path that is being followed
 };
 
 struct link {
@@ -50,7 +54,9 @@ struct search {
     struct alternatives paths;
     uint32_t trial_count;
     uint32_t step_count;
-    bool is_guessing; // the path starts at a method that no recorded delegate leads to
+    uint32_t length;      // of the paths that are being listed, in jumps
+    uint32_t next_length; // the least that a longer one can have
+    bool is_guessing;     // the path starts at a method that no recorded delegate leads to
 };
 
 static bool may_override(struct tail_graph *graph, const struct method *method,
@@ -143,12 +149,13 @@ static bool entry_before(struct tail_graph *graph, const struct method *caller,
     return true;
 }
 
-static struct state *find_state(struct search *search, const struct entry *entry)
+static struct state *find_state(struct search *search, const struct entry *entry, uint32_t distance)
 {
     struct map_entry *known =
         map_insert(&search->states_by_entry, XXH3_64bits(entry, sizeof(*entry)) | 1);
     if (!known->pointer) {
-        known->pointer = arena_copy(search->arena, &(struct state){*entry}, sizeof(struct state));
+        known->pointer = arena_copy(search->arena, &(struct state){*entry, .distance = distance},
+                                    sizeof(struct state));
         *ARRAY_PUSH(search->arena, &search->states) = known->pointer;
     }
     return known->pointer;
@@ -167,7 +174,7 @@ static void link_jumpers(struct search *search, uint64_t key, struct state *to)
         if (!leads_there ||
             !entry_before(search->graph, edge->from->method, edge->target, &to->entry, &before))
             continue;
-        struct state *from = find_state(search, &before);
+        struct state *from = find_state(search, &before, to->distance + 1);
         from->links =
             arena_copy(search->arena, &(struct link){edge, to, from->links}, sizeof(struct link));
     }
@@ -221,28 +228,29 @@ static bool has_budget(struct search *search, uint32_t depth)
 static void pass_through(struct search *search, struct state *state, struct call_target call,
                          const struct step *previous)
 {
+    uint32_t depth = previous ? previous->depth + 1 : 0;
     if (state->visits == VISIT_LIMIT)
         return;
+    if (depth + state->distance > search->length) {
+        search->next_length = MIN(search->next_length, depth + state->distance);
+        return;
+    }
     struct step step = {NULL, call.dispatch == DISPATCH_DIRECT ? call.callee : NULL, previous,
-                        previous ? previous->depth + 1 : 0, state->visits++};
-    // The shortest paths come first.
-    for (int to_goal = 1; to_goal >= 0; to_goal--) {
-        for (const struct link *link = state->links; link; link = link->next) {
-            // A loop goes on in the code that it is in, not in another version of the method.
-            bool leaves_loop =
-                previous && previous->edge->is_loop && previous->edge->record != link->edge->record;
-            // Else any method that ends in a delegate's call would be a candidate for all.
-            bool guesses_twice =
-                search->is_guessing && link->edge->target.dispatch != DISPATCH_DIRECT;
-            if ((link->to->entry.node == NULL) != to_goal || leaves_loop || guesses_twice ||
-                !has_budget(search, step.depth))
-                continue;
-            step.edge = link->edge;
-            if (to_goal)
-                add_path(search, &step);
-            else
-                pass_through(search, link->to, link->edge->target, &step);
-        }
+                        depth, state->visits++};
+    for (const struct link *link = state->links; link && has_budget(search, depth);
+         link = link->next) {
+        // A loop goes on in the code that it is in, not in another version of the method.
+        bool leaves_loop =
+            previous && previous->edge->is_loop && previous->edge->record != link->edge->record;
+        // Else any method that ends in a delegate's call would be a candidate for all.
+        bool guesses_twice = search->is_guessing && link->edge->target.dispatch != DISPATCH_DIRECT;
+        step.edge = link->edge;
+        if (leaves_loop || guesses_twice)
+            continue;
+        if (link->to->entry.node)
+            pass_through(search, link->to, link->edge->target, &step);
+        else if (depth + 1 == search->length)
+            add_path(search, &step);
     }
     state->visits--;
 }
@@ -280,16 +288,9 @@ static bool may_go_straight(const struct search *search)
            !tail_graph_knows_pointers_to(search->graph, goal);
 }
 
-static struct error *find_paths(void *context)
+static void list_paths(struct search *search)
 {
-    struct search *search = context;
     const struct tail_query *query = search->query;
-    search->states_by_entry.arena = search->arena;
-    struct entry goal = {
-        .classes[0] =
-            query->goal ? class_of_this(search->graph, query->goal->nodes[0].method) : NULL};
-    find_state(search, &goal);
-    find_states(search);
     for (uint32_t index = 1; index < search->states.count && search->step_count < STEP_LIMIT;
          index++) {
         struct state *state = search->states.items[index];
@@ -299,6 +300,24 @@ static struct error *find_paths(void *context)
         if ((!search->is_guessing || may_point_unseen(search, method)) &&
             entry_before(search->graph, query->caller, query->site, &state->entry, &of_caller))
             pass_through(search, state, query->site, NULL);
+    }
+}
+
+static struct error *find_paths(void *context)
+{
+    struct search *search = context;
+    const struct tail_query *query = search->query;
+    search->states_by_entry.arena = search->arena;
+    struct entry goal = {
+        .classes[0] =
+            query->goal ? class_of_this(search->graph, query->goal->nodes[0].method) : NULL};
+    find_state(search, &goal, 0);
+    find_states(search);
+    // The shortest paths are the likeliest, so they are listed first.
+    for (search->length = 1; search->length != UINT32_MAX && search->step_count < STEP_LIMIT;
+         search->length = search->next_length) {
+        search->next_length = UINT32_MAX;
+        list_paths(search);
     }
     return NULL;
 }
@@ -312,6 +331,8 @@ struct alternatives tail_paths_find(struct tail_graph *graph, const struct tail_
     if (!may_start_path(&search))
         return search.paths;
     search.paths.is_incomplete |= arena_guard(&arena, find_paths, &search) != NULL;
+    if (search.paths.is_incomplete)
+        search.paths.chains.count = MIN(search.paths.chains.count, SHOWN_OF_MANY);
     if (query->site.dispatch == DISPATCH_INDIRECT && search.paths.chains.count &&
         may_go_straight(&search))
         add_path(&search, NULL);

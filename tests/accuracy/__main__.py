@@ -52,7 +52,7 @@ def run(batches, lens, mode, options):
     start = time.monotonic()
     score = Score()
     for batch in batches:
-        score.add(batch, lens, mode, os.cpu_count(), options.together)
+        score.add(batch, lens, mode, 2 * os.cpu_count(), options.together)
     for case in score.graded(*SHOWN[options.show]):
         if case.answer is None and score.faults:
             continue

@@ -14,8 +14,9 @@ EXACT = {
     8: [("NextOf", "next of"), ("TwoStatics", "two statics")],
     9: [("Item", "item"), ("OneCheck", "one check")],
     11: [("lambda", "lambda"), ("ByDelegate", "by delegate")],
+    12: [("AfterFinally", "after finally")],
 }
-MERGED, TWO_CHECKS, SCENE_COUNT = 3, 10, 12
+MERGED, TWO_CHECKS, MERGED_PAIR, SCENE_COUNT = 3, 10, 13, 14
 
 
 def scene_frames(frames):
@@ -49,6 +50,10 @@ def test_moved_merged_and_folded_code_gets_its_true_frames(lens):
     first, second = (program.line(f"// merged {which}") for which in ("first", "second"))
     assert (merged["name"], merged["certainty"], merged["line"]) == ("Merged", "ambiguous", None)
     assert sorted(merged["lines"]) == [first, second]
+
+    # Whether the JIT merges these differs by version.
+    [pair] = stacks[MERGED_PAIR]
+    assert program.line("// first pair") in pair.get("lines", [pair["line"]])
 
     [shared] = stacks[TWO_CHECKS]
     assert (shared["name"], shared["certainty"]) == ("TwoChecks", "ambiguous")

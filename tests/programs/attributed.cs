@@ -103,6 +103,25 @@ static class Scenes {
     }
 
     [MethodImpl(Apart)]
+    static int MergedPair(Box box, int x) {
+        box.Parts = Probe.Hit(x);
+        if (x > 3)
+            return Probe.Hit(box.Parts) + Probe.Hit(x); // first pair
+        Sink = x;
+        return Probe.Hit(box.Parts) + Probe.Hit(x); // second pair
+    }
+
+    [MethodImpl(Apart)]
+    static int AfterFinally(int x) {
+        try {
+            Sink = x;
+        } finally {
+            Sink += x > 100 ? Probe.Hit(x) : x;
+        }
+        return Sink + (Probe.Hit(x) - Probe.Hit(12)); // after finally
+    }
+
+    [MethodImpl(Apart)]
     static int ByDelegate(Func<int, int> step, int x) => step(x) + 1; // by delegate
 
     static void Scene(int wanted, Action scene) {
@@ -132,5 +151,7 @@ static class Scenes {
         Scene(0, () => Sink = OneCheck(new Box { Items = new int[1] }));
         Scene(0, () => Sink = TwoChecks(new Box { Items = new int[1] }, new int[2]));
         Scene(1, () => Sink = ByDelegate(x => Probe.Hit(x), 1)); // lambda
+        Scene(12, () => Sink = AfterFinally(1));
+        Scene(5, () => Sink = MergedPair(new Box(), 4));
     }
 }

@@ -68,7 +68,7 @@ def _payloads(block: bytes) -> Iterator[tuple[int, int, bytes]]:
             value |= (block[at] & 0x7F) << shift
             at, shift = at + 1, shift + 7
             if block[at - 1] < 0x80:
-                return value
+                return int(value)
 
     metadata_id = thread = size = 0
     while at < len(block):
