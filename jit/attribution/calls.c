@@ -12,6 +12,7 @@ struct call_index {
     struct map by_cell;
     struct map by_displacement;
     index_array unlabelled; // calls through a pointer that has no fixed place
+    index_array delegates;
     index_array throws;
 };
 
@@ -25,6 +26,8 @@ static void index_call(struct arena *arena, struct call_index *index, const stru
             step_lists_add(&index->by_callee, method_definition_key(fact->devirtualized[target]),
                            step);
     }
+    if (fact->dispatch == DISPATCH_INDIRECT && fact->callee)
+        *ARRAY_PUSH(arena, &index->delegates) = step;
     if (fact->dispatch_cell)
         step_lists_add(&index->by_cell, fact->dispatch_cell, step);
     else if (fact->table_displacement >= 0)
@@ -37,7 +40,7 @@ static void index_call(struct arena *arena, struct call_index *index, const stru
 static struct call_index index_calls(const struct matching *matching)
 {
     struct map empty = {.arena = matching->arena};
-    struct call_index index = {empty, empty, empty, {0}, {0}};
+    struct call_index index = {empty, empty, empty};
     for (uint32_t number = 0; number < matching->il.steps.count; number++) {
         const struct step *step = matching_step(matching, number);
         if (step->traits & STEP_CALLS)
@@ -92,6 +95,9 @@ static void offer_indirect(struct matching *matching, const struct call_index *i
               step_lists_find(&index->by_displacement, (uint64_t)event->offset + 1));
     if (!is_table_call || !event->candidates.count)
         offer(matching, event, index->unlabelled);
+    // A delegate that lives in the frame has its target in a variable.
+    if (event->offset == ANY_OFFSET || code_addresses_frame(&matching->code, machine))
+        offer(matching, event, index->delegates);
 }
 
 void calls_find_candidates(struct matching *matching)

@@ -124,6 +124,12 @@ static uint32_t exit_of_own_inlinee(const struct matching *matching, const struc
     return matching->il.exits[node];
 }
 
+// A finally block is cloned, and a mark may be in only one of the copies.
+static bool ends_scope(const struct matching *matching, const struct step *step)
+{
+    return step->traits & STEP_MARKED && !(step->handler == IN_FINALLY && matching->is_optimized);
+}
+
 // A statement that inlines a call is split, and the part after the call repeats the mark. So the
 // flood goes on past such an inlinee's own marks.
 static void flood_forward(struct flood *flood, uint32_t start)
@@ -134,9 +140,7 @@ static void flood_forward(struct flood *flood, uint32_t start)
     graph_offer(flow, start);
     for (uint32_t at; !flood->scope->is_cut_short && (at = graph_take(flow)) != NOWHERE;) {
         const struct step *step = matching_step(matching, at);
-        // A finally block is cloned, and a mark may be in only one of the copies.
-        if (at == start || !(step->traits & STEP_MARKED) ||
-            (step->handler == IN_FINALLY && matching->is_optimized)) {
+        if (at == start || !ends_scope(matching, step)) {
             include(flood, at);
             graph_offer_neighbours(flow, at, FORWARD);
             continue;
@@ -179,7 +183,7 @@ static void flood_backward(struct flood *flood, struct index_list starts, index_
         const struct step *step = matching_step(matching, at);
         bool is_statement = step->traits & STEP_CALLS && !(step->traits & STEP_HAS_COPY) &&
                             !step->fact->returns_value && !step->fact->may_be_expanded;
-        if (step->traits & STEP_MARKED || is_statement)
+        if (ends_scope(matching, step) || is_statement)
             continue;
         flood->scope->is_cut_short |= ++flood->visited > LARGEST_SCOPE;
         if (step->traits & LEAVES_CODE)

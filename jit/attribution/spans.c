@@ -158,6 +158,18 @@ static void follow_event(struct writer_state *state, uint32_t step, struct place
         state->plain.reached = place;
 }
 
+// When the readings may all be wrong, not even their callers are known. The JIT's own accesses, as
+// of a method table, cannot really fault, and keep their statement for the sake of stepping.
+static void doubt_last_span(struct writer_state *state, enum span_kind kind)
+{
+    struct span *span = &state->list->spans.items[state->list->spans.count - 1];
+    span->is_approximate = state->matching->is_optimized || span->is_approximate;
+    if (span->is_approximate && kind != SPAN_FAULT) {
+        span->shown = (struct place){0, NO_IL_OFFSET, {0}};
+        span->starts_statement = false;
+    }
+}
+
 // Returns false for an event that says no more than the plain code around it.
 static bool add_event(struct writer_state *state, const struct event *event, uint32_t offset)
 {
@@ -165,9 +177,10 @@ static bool add_event(struct writer_state *state, const struct event *event, uin
     if (kind == SPAN_PLAIN && (event->candidates.count != 1 || event->is_approximate))
         return false;
     if (!event->candidates.count) {
-        if (kind == SPAN_FAULT)
-            return false;
         add_plain(state, offset, kind);
+        // Only a helper may come from nowhere in the IL.
+        if (event->is_approximate || (event->kind != EVENT_HELPER && event->kind != EVENT_FUNCLET))
+            doubt_last_span(state, kind);
         return true;
     }
     add_accessor(state, event, offset);
@@ -190,7 +203,9 @@ static bool add_event(struct writer_state *state, const struct event *event, uin
                                   .starts_statement = is_new_line && shown.position.line,
                                   .is_approximate = event->is_approximate,
                                   .shown = shown});
-    if (event->candidates.count == 1 && !event->is_approximate)
+    if (event->is_approximate)
+        doubt_last_span(state, kind);
+    else if (event->candidates.count == 1)
         follow_event(state, event->candidates.items[0], shown);
     return true;
 }
