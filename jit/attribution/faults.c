@@ -5,6 +5,7 @@
 enum {
     LARGEST_FULL_SEARCH = 2000, // steps in the method
 
+    MOST_UNCLAIMED = 200,
     HANDLE_ARGUMENTS = 3, // a helper takes a type's handle among its first few arguments
 };
 
@@ -256,6 +257,48 @@ static void narrow_by_neighbours(struct matching *matching, enum direction direc
     }
 }
 
+// How many events may fault at each step, up to two.
+static uint8_t *count_claims(const struct matching *matching)
+{
+    uint8_t *claims = ARENA_NEW(matching->arena, uint8_t, matching->il.steps.count);
+    for (uint32_t number = 0; number < matching->code.events.count; number++) {
+        const struct event *event = &matching->code.events.items[number];
+        for (uint32_t index = 0; event->can_fault && index < event->candidates.count; index++)
+            claims[event->candidates.items[index]] += claims[event->candidates.items[index]] < 2;
+    }
+    return claims;
+}
+
+// The JIT loads a value once for several equal expressions, and may put that load outside their
+// scopes. So a use of the same pointer that no event took may be the one that faults: if it comes
+// earlier, or if another event has taken the one that we found.
+static void add_unclaimed_accesses(struct matching *matching, struct order *order)
+{
+    const uint8_t *claims = count_claims(matching);
+    index_array unclaimed = {0};
+    for (uint32_t number = 0; number < matching->il.steps.count && unclaimed.count < MOST_UNCLAIMED;
+         number++) {
+        const struct step *step = matching_step(matching, number);
+        if (step->traits & STEP_ACCESSES && step->first_access == number && !claims[number] &&
+            !step->is_dead)
+            *ARRAY_PUSH(matching->arena, &unclaimed) = number;
+    }
+    for (uint32_t number = 0; unclaimed.count && number < matching->code.events.count; number++) {
+        struct event *event = &matching->code.events.items[number];
+        uint32_t found = is_null_check(event) ? event->candidates.items[0] : 0;
+        for (uint32_t index = 0; found && index < unclaimed.count; index++) {
+            uint32_t step = unclaimed.items[index];
+            if ((step < found || claims[found] > 1) &&
+                matching_likeness(matching, event->base, matching_step(matching, step)->base) ==
+                    LIKENESS_SAME &&
+                matching_region_score(matching, event, step) &&
+                order_allows(order, event, step, BACKWARD) &&
+                order_allows(order, event, step, FORWARD))
+                matching_add_candidates(matching, event, (index_array){&step, 1, 1});
+        }
+    }
+}
+
 void faults_match(struct matching *matching, struct order *order)
 {
     for (uint32_t number = 0; number < matching->code.events.count; number++) {
@@ -271,4 +314,6 @@ void faults_match(struct matching *matching, struct order *order)
     }
     narrow_by_neighbours(matching, FORWARD);
     narrow_by_neighbours(matching, BACKWARD);
+    if (matching->is_optimized)
+        add_unclaimed_accesses(matching, order);
 }

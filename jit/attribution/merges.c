@@ -135,8 +135,13 @@ void merges_add_candidates(struct matching *matching)
     struct event *events = matching->code.events.items;
     bool *is_matched = ARENA_NEW(matching->arena, bool, matching->il.steps.count);
     for (uint32_t number = 0; number < matching->code.events.count; number++) {
-        for (uint32_t index = 0; index < events[number].candidates.count; index++)
-            is_matched[events[number].candidates.items[index]] = true;
+        bool is_in_funclet = matching->code.blocks.items[events[number].block].is_in_funclet;
+        for (uint32_t index = 0; index < events[number].candidates.count; index++) {
+            // A finally block's own funclet does not account for its clone in the body.
+            uint32_t step = events[number].candidates.items[index];
+            is_matched[step] |=
+                !is_in_funclet || matching_step(matching, step)->handler != IN_FINALLY;
+        }
     }
     struct map unmatched = {.arena = matching->arena};
     for (uint32_t number = 0; number < matching->il.steps.count; number++) {
