@@ -46,6 +46,7 @@ struct event {
     index_array candidates; // the IL steps that it may be
     bool is_approximate;
     bool had_rivals;   // other steps have its callee too
+    unsigned score;    // how well the access fits its candidates
     uint32_t accessor; // the step that needs the value, when a null check before it gets the blame
 };
 

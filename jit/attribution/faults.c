@@ -67,6 +67,8 @@ static index_array *find_best(struct matching *matching, struct event *event, ui
         matching_keep_best(matching, scope_collect(matching, &event->marks, traits), score,
                            subject);
     }
+    if (traits == STEP_ACCESSES)
+        event->score = best;
     if (!best)
         steps->count = 0;
     event->is_approximate |=
@@ -257,20 +259,20 @@ static void narrow_by_neighbours(struct matching *matching, enum direction direc
     }
 }
 
-// How many events may fault at each step, up to two.
+// How many events surely fault at each step, up to two.
 static uint8_t *count_claims(const struct matching *matching)
 {
     uint8_t *claims = ARENA_NEW(matching->arena, uint8_t, matching->il.steps.count);
     for (uint32_t number = 0; number < matching->code.events.count; number++) {
         const struct event *event = &matching->code.events.items[number];
-        for (uint32_t index = 0; event->can_fault && index < event->candidates.count; index++)
-            claims[event->candidates.items[index]] += claims[event->candidates.items[index]] < 2;
+        if (event->can_fault && event->candidates.count == 1)
+            claims[event->candidates.items[0]] += claims[event->candidates.items[0]] < 2;
     }
     return claims;
 }
 
 // The JIT loads a value once for several equal expressions, and may put that load outside their
-// scopes. So a use of the same pointer that no event took may be the one that faults: if it comes
+// scopes. So a use that fits as well and that no event took may be the one that faults: if it comes
 // earlier, or if another event has taken the one that we found.
 static void add_unclaimed_accesses(struct matching *matching, struct order *order)
 {
@@ -279,18 +281,17 @@ static void add_unclaimed_accesses(struct matching *matching, struct order *orde
     for (uint32_t number = 0; number < matching->il.steps.count && unclaimed.count < MOST_UNCLAIMED;
          number++) {
         const struct step *step = matching_step(matching, number);
-        if (step->traits & STEP_ACCESSES && step->first_access == number && !claims[number] &&
-            !step->is_dead)
+        if (step->traits & STEP_ACCESSES && !claims[step->first_access] && !step->is_dead)
             *ARRAY_PUSH(matching->arena, &unclaimed) = number;
     }
     for (uint32_t number = 0; unclaimed.count && number < matching->code.events.count; number++) {
         struct event *event = &matching->code.events.items[number];
         uint32_t found = is_null_check(event) ? event->candidates.items[0] : 0;
         for (uint32_t index = 0; found && index < unclaimed.count; index++) {
-            uint32_t step = unclaimed.items[index];
-            if ((step < found || claims[found] > 1) &&
-                matching_likeness(matching, event->base, matching_step(matching, step)->base) ==
-                    LIKENESS_SAME &&
+            uint32_t step = matching_step(matching, unclaimed.items[index])->first_access;
+            struct access access = {event->base, event->offset};
+            if ((step < found || claims[found] > 1) && event->score &&
+                access_score(matching, &access, unclaimed.items[index]) >= event->score &&
                 matching_region_score(matching, event, step) &&
                 order_allows(order, event, step, BACKWARD) &&
                 order_allows(order, event, step, FORWARD))

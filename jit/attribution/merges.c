@@ -130,15 +130,37 @@ static bool could_be_merged(struct matching *matching, struct order *order,
             paths_meet(matching, matched, unmatched, BACKWARD));
 }
 
-void merges_add_candidates(struct matching *matching)
+// The order of calls overrules a mark, but not so far that the mark's own call is left with no
+// code.
+static bool is_under_own_mark(const struct matching *matching, const struct event *event,
+                              uint32_t unmatched)
+{
+    if (event->marks.count != 1 || !calls_arguments_may_agree(matching, event, unmatched))
+        return false;
+    const struct step *mark = matching_step(matching, event->marks.steps[0]);
+    const struct step *step = matching_step(matching, unmatched);
+    uint32_t node = step->node;
+    while (node > mark->node && matching->il.entries[node] != NOWHERE &&
+           !step->is_in_marked_statement) {
+        step = matching_step(matching, matching->il.entries[node]);
+        node = step->node;
+    }
+    const struct step *found = matching_step(matching, event->candidates.items[0]);
+    return node == mark->node && step->statement == mark->statement &&
+           (found->node != mark->node || found->statement != mark->statement) &&
+           event->candidates.items[0] > unmatched;
+}
+
+// Returns whether it added any.
+static bool add_round(struct matching *matching)
 {
     struct event *events = matching->code.events.items;
     bool *is_matched = ARENA_NEW(matching->arena, bool, matching->il.steps.count);
     for (uint32_t number = 0; number < matching->code.events.count; number++) {
         bool is_in_funclet = matching->code.blocks.items[events[number].block].is_in_funclet;
-        for (uint32_t index = 0; index < events[number].candidates.count; index++) {
+        if (events[number].candidates.count == 1) {
             // A finally block's own funclet does not account for its clone in the body.
-            uint32_t step = events[number].candidates.items[index];
+            uint32_t step = events[number].candidates.items[0];
             is_matched[step] |=
                 !is_in_funclet || matching_step(matching, step)->handler != IN_FINALLY;
         }
@@ -151,7 +173,7 @@ void merges_add_candidates(struct matching *matching)
             step_lists_add(&unmatched, key, number);
     }
     if (!unmatched.count)
-        return;
+        return false;
     struct order *order = order_create(matching);
     index_array *additions = ARENA_NEW(matching->arena, index_array, matching->code.events.count);
     for (uint32_t number = 0; number < matching->code.events.count; number++) {
@@ -162,10 +184,23 @@ void merges_add_candidates(struct matching *matching)
             &unmatched, matching_merge_key(matching_step(matching, event->candidates.items[0])));
         event->is_approximate |= steps.count > MOST_UNMATCHED;
         for (uint32_t index = 0; index < steps.count && !event->is_approximate; index++) {
-            if (could_be_merged(matching, order, event, steps.items[index]))
+            if (could_be_merged(matching, order, event, steps.items[index]) ||
+                is_under_own_mark(matching, event, steps.items[index]))
                 *ARRAY_PUSH(matching->arena, &additions[number]) = steps.items[index];
         }
     }
-    for (uint32_t number = 0; number < matching->code.events.count; number++)
+    bool has_added = false;
+    for (uint32_t number = 0; number < matching->code.events.count; number++) {
+        uint32_t count = events[number].candidates.count;
         matching_add_candidates(matching, &events[number], additions[number]);
+        has_added |= count == 1 && events[number].candidates.count > 1;
+    }
+    return has_added;
+}
+
+// A call that has gained a rival may itself be the one that was merged elsewhere.
+void merges_add_candidates(struct matching *matching)
+{
+    if (add_round(matching))
+        add_round(matching);
 }

@@ -29,12 +29,17 @@ enum likeness origin_compare(const origin_table *code, uint32_t in_code, const o
             in_il = second->parent;
             continue;
         }
+        // We may have lost the address of a static field, as in a funclet.
+        if (first->kind == ORIGIN_LOAD && second->kind == ORIGIN_STATIC && first->number == 0 &&
+            code->items[first->parent].kind == ORIGIN_UNKNOWN)
+            return LIKENESS_ALIKE;
         if (first->kind != second->kind)
             return compare_kinds(first->kind, second->kind);
         // A register may hold only the lower half of a number.
         bool numbers_agree = (int32_t)first->number == (int32_t)second->number;
         switch (first->kind) {
         case ORIGIN_UNKNOWN:
+            return depth ? LIKENESS_ALIKE : LIKENESS_UNKNOWN;
         case ORIGIN_COMPUTED:
         case ORIGIN_FRAME:
             return LIKENESS_ALIKE;
