@@ -112,7 +112,7 @@ static bool never_returns(const struct matching *matching, const struct event *e
 }
 
 static bool could_be_merged(struct matching *matching, struct order *order,
-                            const struct event *event, uint32_t unmatched)
+                            const struct event *event, uint32_t unmatched, const uint8_t *claims)
 {
     const struct step *step = matching_step(matching, unmatched);
     if (!calls_arguments_may_agree(matching, event, unmatched) ||
@@ -124,8 +124,12 @@ static bool could_be_merged(struct matching *matching, struct order *order,
     if (never_returns(matching, event, step))
         return true;
     uint32_t matched = event->candidates.items[0];
-    return order_allows(order, event, unmatched, FORWARD) &&
-           !can_both_run(matching, matched, unmatched) &&
+    if (!order_allows(order, event, unmatched, FORWARD))
+        return false;
+    // What looks like a clone of another event's call may instead be this one, short of its mark.
+    if (claims[matched] > 1 && !event->has_own_mark)
+        return true;
+    return !can_both_run(matching, matched, unmatched) &&
            (paths_meet(matching, matched, unmatched, FORWARD) ||
             paths_meet(matching, matched, unmatched, BACKWARD));
 }
@@ -155,20 +159,21 @@ static bool is_under_own_mark(const struct matching *matching, const struct even
 static bool add_round(struct matching *matching)
 {
     struct event *events = matching->code.events.items;
-    bool *is_matched = ARENA_NEW(matching->arena, bool, matching->il.steps.count);
+    uint8_t *claims = ARENA_NEW(matching->arena, uint8_t, matching->il.steps.count);
     for (uint32_t number = 0; number < matching->code.events.count; number++) {
         bool is_in_funclet = matching->code.blocks.items[events[number].block].is_in_funclet;
         if (events[number].candidates.count == 1) {
             // A finally block's own funclet does not account for its clone in the body.
             uint32_t step = events[number].candidates.items[0];
-            is_matched[step] |=
-                !is_in_funclet || matching_step(matching, step)->handler != IN_FINALLY;
+            claims[step] +=
+                claims[step] < 2 &&
+                (!is_in_funclet || matching_step(matching, step)->handler != IN_FINALLY);
         }
     }
     struct map unmatched = {.arena = matching->arena};
     for (uint32_t number = 0; number < matching->il.steps.count; number++) {
         const struct step *step = matching_step(matching, number);
-        uint64_t key = is_matched[number] || step->is_dead ? 0 : matching_merge_key(step);
+        uint64_t key = claims[number] || step->is_dead ? 0 : matching_merge_key(step);
         if (key)
             step_lists_add(&unmatched, key, number);
     }
@@ -184,7 +189,7 @@ static bool add_round(struct matching *matching)
             &unmatched, matching_merge_key(matching_step(matching, event->candidates.items[0])));
         event->is_approximate |= steps.count > MOST_UNMATCHED;
         for (uint32_t index = 0; index < steps.count && !event->is_approximate; index++) {
-            if (could_be_merged(matching, order, event, steps.items[index]) ||
+            if (could_be_merged(matching, order, event, steps.items[index], claims) ||
                 is_under_own_mark(matching, event, steps.items[index]))
                 *ARRAY_PUSH(matching->arena, &additions[number]) = steps.items[index];
         }

@@ -28,7 +28,7 @@ WORKLOADS = {
         """,
     ),
     "fsharp": (
-        lambda output: workloads.fsharp(output, modules=1),
+        lambda output: workloads.fsharp(output, modules=2),
         """
         CheckExpressions.TcExprUndelayed CheckExpressions.TcItemThen CheckPatterns.TcPat
         ConstraintSolver.SolveTyparEqualsType NameResolution.ResolveExprLongIdentPrim
