@@ -42,7 +42,6 @@ struct event {
     uint32_t base;  // the pointer that it accesses, or that an indirect call's target came from
     int32_t offset; // from `base`, or ANY_OFFSET
     struct reaching_marks marks;
-    bool has_own_mark; // before it in its block
 
     index_array candidates; // the IL steps that it may be
     bool is_approximate;

@@ -127,7 +127,7 @@ static bool could_be_merged(struct matching *matching, struct order *order,
     if (!order_allows(order, event, unmatched, FORWARD))
         return false;
     // What looks like a clone of another event's call may instead be this one, short of its mark.
-    if (claims[matched] > 1 && !event->has_own_mark)
+    if (claims[matched] > 1)
         return true;
     return !can_both_run(matching, matched, unmatched) &&
            (paths_meet(matching, matched, unmatched, FORWARD) ||

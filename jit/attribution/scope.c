@@ -90,9 +90,7 @@ void scope_spread_marks(struct matching *matching)
     }
     for (uint32_t index = 0; index < code->events.count; index++) {
         struct event *event = &code->events.items[index];
-        event->has_own_mark =
-            code->instructions.items[event->instruction].offset >= first_marks[event->block];
-        if (!event->has_own_mark)
+        if (code->instructions.items[event->instruction].offset < first_marks[event->block])
             event->marks = blocks[event->block].marks_at_start;
     }
 }
