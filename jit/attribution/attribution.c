@@ -61,6 +61,26 @@ static bool is_out_of_order(struct order *order, const struct event *event)
     return true;
 }
 
+static uint64_t callee_key(const struct matching *matching, const struct event *event)
+{
+    return matching_merge_key(matching_step(matching, event->candidates.items[0]));
+}
+
+// A run of equal calls that is matched one place off shows a contradiction only at its end.
+static void doubt_equal_calls(struct matching *matching, uint32_t start, int stride)
+{
+    struct event *events = matching->code.events.items;
+    for (uint32_t at = start + (uint32_t)stride; at < matching->code.events.count;
+         at += (uint32_t)stride) {
+        if (events[at].kind != EVENT_CALL)
+            continue;
+        if (events[at].is_approximate || !events[at].had_rivals ||
+            callee_key(matching, &events[at]) != callee_key(matching, &events[start]))
+            return;
+        events[at].is_approximate = true;
+    }
+}
+
 // A choice among rivals that fits none of the paths through it was made on false evidence.
 static void doubt_contradictions(struct matching *matching)
 {
@@ -74,6 +94,12 @@ static void doubt_contradictions(struct matching *matching)
     }
     for (uint32_t index = 0; index < doubted.count; index++)
         matching->code.events.items[doubted.items[index]].is_approximate = true;
+    for (uint32_t index = 0; index < doubted.count; index++) {
+        if (matching->code.events.items[doubted.items[index]].kind == EVENT_CALL) {
+            doubt_equal_calls(matching, doubted.items[index], -1);
+            doubt_equal_calls(matching, doubted.items[index], 1);
+        }
+    }
 }
 
 static void match(struct matching *matching)

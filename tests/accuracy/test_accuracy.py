@@ -80,3 +80,12 @@ def test_generated_stacks_are_right_or_honestly_ambiguous(lens):
 @pytest.mark.on("net10")
 def test_they_are_so_after_tiered_warm_up_too(lens):
     assert_stacks_hold(lens, "tiered")
+
+
+@pytest.mark.on("net10")
+def test_a_long_run_of_equal_calls_gives_no_wrong_frame(lens):
+    score = Score()
+    score.add(Batch(range(2158, 2159)), lens, "tiered", together=False)
+    assert not score.faults
+    assert score.graded(Grade.RIGHT)
+    assert not score.graded(Grade.WRONG, Grade.UNANSWERED)
