@@ -61,11 +61,6 @@ static bool is_out_of_order(struct order *order, const struct event *event)
     return true;
 }
 
-static uint64_t callee_key(const struct matching *matching, const struct event *event)
-{
-    return matching_merge_key(matching_step(matching, event->candidates.items[0]));
-}
-
 // A run of equal calls that is matched one place off shows a contradiction only at its end.
 static void doubt_equal_calls(struct matching *matching, uint32_t start, int stride)
 {
@@ -75,7 +70,8 @@ static void doubt_equal_calls(struct matching *matching, uint32_t start, int str
         if (events[at].kind != EVENT_CALL)
             continue;
         if (events[at].is_approximate || !events[at].had_rivals ||
-            callee_key(matching, &events[at]) != callee_key(matching, &events[start]))
+            matching_event_key(matching, &events[at]) !=
+                matching_event_key(matching, &events[start]))
             return;
         events[at].is_approximate = true;
     }

@@ -26,6 +26,10 @@ enum machine_register {
     NO_REGISTER,
 };
 
+enum {
+    CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+};
+
 enum machine_operation {
     MACHINE_OTHER,
     MACHINE_MOVE, // also with zero or sign extension

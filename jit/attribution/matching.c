@@ -70,3 +70,8 @@ uint64_t matching_merge_key(const struct step *step)
                          step->fact->callee && !step->fact->may_be_expanded;
     return is_plain_call ? step->fact->callee->id : 0;
 }
+
+uint64_t matching_event_key(const struct matching *matching, const struct event *event)
+{
+    return matching_merge_key(matching_step(matching, event->candidates.items[0]));
+}

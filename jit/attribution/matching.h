@@ -51,3 +51,6 @@ index_array step_lists_find(const struct map *lists, uint64_t key);
 
 // Steps with one key look alike to the JIT. Zero for those that it does not merge.
 uint64_t matching_merge_key(const struct step *step);
+
+// The merge key of the event's first candidate.
+uint64_t matching_event_key(const struct matching *matching, const struct event *event);

@@ -185,8 +185,7 @@ static bool add_round(struct matching *matching)
         struct event *event = &events[number];
         if (event->kind != EVENT_CALL && event->kind != EVENT_THROW)
             continue;
-        index_array steps = step_lists_find(
-            &unmatched, matching_merge_key(matching_step(matching, event->candidates.items[0])));
+        index_array steps = step_lists_find(&unmatched, matching_event_key(matching, event));
         event->is_approximate |= steps.count > MOST_UNMATCHED;
         for (uint32_t index = 0; index < steps.count && !event->is_approximate; index++) {
             if (could_be_merged(matching, order, event, steps.items[index], claims) ||

@@ -185,8 +185,7 @@ static bool has_unmatched_twin(struct order *order, uint32_t step, uint32_t neig
     const struct matching *matching = order->matching;
     if (neighbour >= EDGE_OF_HANDLER)
         return false;
-    uint64_t key = matching_merge_key(
-        matching_step(matching, matching->code.events.items[neighbour].candidates.items[0]));
+    uint64_t key = matching_event_key(matching, &matching->code.events.items[neighbour]);
     const index_array *near = &steps_near(order, step, direction)->items;
     for (uint32_t index = 0; key && index < near->count; index++) {
         uint32_t item = near->items[index];

@@ -11,7 +11,6 @@ enum {
     MODRM_ADD_TO_RSP = 0xc4,
     MODRM_MULTIPLY = 0xe0,
     MODRM_REGISTER = 0x07,
-    CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
 };
 
 // Depths count bytes below the CFA.

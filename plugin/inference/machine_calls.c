@@ -9,7 +9,6 @@ enum {
     GROUP_MEMBER_MASK = 0x38,
     GROUP_JUMP = 0x20,
     JUMP_THROUGH_RIP = 0x25,
-    CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
 };
 
 // A register may hold a cell's address, or what was loaded from the cell.
