@@ -10,7 +10,8 @@ struct walk {
     struct span_list *list;
     const struct code_mark *marks; // in force: one, or alternatives
     uint32_t mark_count;
-    uint32_t *lines; // by node: that of its latest statement, plus one
+    struct place place; // of the first of them
+    uint32_t *lines;    // by node: that of its latest statement, plus one
 };
 
 static void add_span(struct walk *walk, struct span span, const struct token_fact *call)
@@ -19,7 +20,8 @@ static void add_span(struct walk *walk, struct span span, const struct token_fac
     span.is_approximate = walk->mark_count > MOST_ALTERNATIVES;
     for (uint32_t index = 0; index < walk->mark_count && index < MOST_ALTERNATIVES; index++) {
         const struct code_mark *mark = &walk->marks[index];
-        struct reading reading = {span_list_place(list, mark->node, mark->il_offset)};
+        struct reading reading = {index ? span_list_place(list, mark->node, mark->il_offset)
+                                        : walk->place};
         if (span.kind != SPAN_PLAIN) {
             reading.dispatch = call ? call->dispatch : DISPATCH_HELPER;
             reading.callee = call ? call->callee : NULL;
@@ -59,7 +61,7 @@ static bool starts_statement(struct walk *walk, uint32_t offset)
         offset >= walk->list->evidence->throw_stubs_offset)
         return false;
     enter_callers(walk, mark->node, offset);
-    return enters_line(walk, span_list_place(walk->list, mark->node, mark->il_offset));
+    return enters_line(walk, walk->place);
 }
 
 // A call or jump within the code enters a finally block, or stays in the method.
@@ -93,6 +95,8 @@ static bool may_leave(struct bytes code, uint32_t offset, uint32_t end)
     };
     for (; offset + 1 < end; offset++) {
         uint8_t opcode = code.data[offset];
+        if (opcode < OPCODE_CALL)
+            continue;
         unsigned extension = code.data[offset + 1] >> 3 & 7;
         if (opcode == OPCODE_CALL || opcode == OPCODE_JUMP ||
             (opcode == OPCODE_GROUP_5 &&
@@ -102,6 +106,16 @@ static bool may_leave(struct bytes code, uint32_t offset, uint32_t end)
     return false;
 }
 
+// Most marks only go on with the line of the one before.
+static bool goes_on(const struct walk *walk)
+{
+    const struct span *last = &walk->list->spans.items[walk->list->spans.count - 1];
+    return walk->mark_count == 1 && last->kind == SPAN_PLAIN && last->reading_count == 1 &&
+           last->shown.node == walk->place.node &&
+           last->shown.position.line == walk->place.position.line &&
+           last->shown.position.file == walk->place.position.file;
+}
+
 // Covers the instructions from `offset` up to `end`.
 static void add_range(struct walk *walk, uint32_t offset, uint32_t end)
 {
@@ -109,7 +123,8 @@ static void add_range(struct walk *walk, uint32_t offset, uint32_t end)
     const struct evidence *evidence = list->evidence;
     struct span span = {offset, SPAN_PLAIN, starts_statement(walk, offset)};
     if (!may_leave(evidence->code, offset, end)) {
-        add_span(walk, span, NULL);
+        if (span.starts_statement || !goes_on(walk))
+            add_span(walk, span, NULL);
         return;
     }
     const struct code_mark *mark = walk->marks;
@@ -146,6 +161,7 @@ void spans_from_exact_marks(struct span_list *list)
         while (next < end && next->offset == walk.marks->offset)
             next++;
         walk.mark_count = (uint32_t)(next - walk.marks);
+        walk.place = span_list_place(list, walk.marks->node, walk.marks->il_offset);
         add_range(&walk, walk.marks->offset,
                   next < end ? next->offset : (uint32_t)evidence->code.size);
     }

@@ -1,10 +1,11 @@
 // Mono has no event for inlining. What it does have, a filter that it asks about each candidate,
-// and its calls of calloc and free, are enough to be present at the right moments:
+// and its calls of the allocator, are enough to be present at the right moments:
 //
 //   calloc(COMPILE_SIZE)            a compilation starts
 //   filter(root), filter(callee)    it has its IL; it is about to import a callee
 //   free(head of dont_inline)       the importer leaves a callee, or the root
-//   calloc, with native_code set    the IR is final
+//   malloc, with code_size set      the prologue comes next
+//   calloc, with native_code set    the IR is final, and comes next
 //   jit_code_buffer                 the code is in place
 //   free(the compilation)           it is over, whatever became of it
 #include "jit/mono/compilation.h"
@@ -15,8 +16,10 @@
 
 #include "jit/agent/agent.h"
 #include "jit/base/memory.h"
+#include "jit/mono/class_cache.h"
 #include "jit/mono/imports.h"
 #include "jit/mono/known.h"
+#include "jit/mono/line_table.h"
 #include "jit/mono/outline.h"
 #include "jit/mono/recording.h"
 #include "jit/mono/trampolines.h"
@@ -31,6 +34,7 @@ enum stage {
     STAGE_UNWATCHED, // the layout is not proven, or there was no memory
     STAGE_IMPORTING,
     STAGE_OPTIMIZING,
+    STAGE_IN_PROLOGUE,
     STAGE_EMITTING,
     STAGE_RECORDED,
 };
@@ -44,6 +48,8 @@ struct compilation {
     struct arena arena;
     struct attempts attempts;
     struct origins origins;
+    struct line_table_loan loan;
+    struct class_cache classes; // outlives the compilation, as the arena does
 };
 
 static __thread struct thread {
@@ -106,24 +112,33 @@ static struct error *record(void *context)
 {
     struct compilation *compilation = context;
     return recording_publish(&compilation->arena, compilation->compile, &compilation->attempts,
-                             &compilation->origins);
+                             &compilation->origins, &compilation->classes);
+}
+
+static void *on_malloc(size_t size)
+{
+    struct compilation *compilation = thread.innermost;
+    if (compilation && compilation->stage == STAGE_OPTIMIZING && compilation->compile->code_size) {
+        compilation->stage = STAGE_IN_PROLOGUE;
+        line_table_lend(&compilation->loan, compilation->compile);
+    }
+    return malloc(size);
 }
 
 static void *on_calloc(size_t count, size_t size)
 {
-    void *block = calloc(count, size);
     if (count * size == COMPILE_SIZE && thread.requested &&
         !(thread.newest && thread.newest->method))
-        thread.newest = block;
+        return thread.newest = calloc(count, size);
     struct compilation *compilation = thread.innermost;
-    if (!compilation)
-        return block;
-    struct compile *compile = compilation->compile;
-    if (compilation->stage == STAGE_IMPORTING)
-        set_verbose(compilation, compile->inline_depth > 0);
-    else if (compilation->stage == STAGE_OPTIMIZING && compile->native_code)
+    enum stage stage = compilation ? compilation->stage : STAGE_UNWATCHED;
+    if (stage == STAGE_IMPORTING) {
+        set_verbose(compilation, compilation->compile->inline_depth > 0);
+    } else if (stage == STAGE_IN_PROLOGUE && compilation->compile->native_code) {
+        line_table_opened(&compilation->loan, compilation->compile);
         advance(compilation, resolve);
-    return block;
+    }
+    return calloc(count, size);
 }
 
 static void leave_method(struct compilation *compilation)
@@ -140,8 +155,10 @@ static void retire(struct compilation *compilation)
 {
     arena_reset(&compilation->arena);
     compilation = __atomic_exchange_n(&spare, compilation, __ATOMIC_ACQ_REL);
-    if (compilation)
-        arena_deinit(&compilation->arena);
+    if (!compilation)
+        return;
+    arena_deinit(&compilation->arena);
+    class_cache_deinit(&compilation->classes);
     memory_free(compilation);
 }
 
@@ -212,8 +229,9 @@ static void start_watching(struct compile *compile)
     struct compilation *compilation = __atomic_exchange_n(&spare, NULL, __ATOMIC_ACQ_REL);
     if (!compilation && !(compilation = memory_allocate(sizeof(*compilation))))
         return;
-    *compilation = (struct compilation){thread.innermost, compile, STAGE_IMPORTING,
-                                        .arena = compilation->arena};
+    *compilation =
+        (struct compilation){thread.innermost, compile, STAGE_IMPORTING,
+                             .arena = compilation->arena, .classes = compilation->classes};
     thread.innermost = compilation;
     if (!attempts_init(&compilation->attempts, &compilation->arena, compile))
         give_up(compilation, &error_no_memory);
@@ -273,7 +291,8 @@ static void on_method_emitted(MonoMethod *method, struct bytes code)
         USING_KNOWN;
         if (compilation->stage == STAGE_EMITTING)
             advance(compilation, record);
-        origins_restore(&compilation->origins, compilation->compile);
+        if (!line_table_take_back(&compilation->loan, compilation->compile))
+            origins_restore(&compilation->origins, compilation->compile);
         if (compilation->stage == STAGE_RECORDED)
             return;
     }
@@ -324,8 +343,11 @@ static void on_failed(MonoProfiler *profiler, MonoMethod *method)
 static struct error *intercept(void)
 {
     static const struct redirection redirections[] = {
-        {"calloc", on_calloc}, {"free", on_free},
-        {"printf", on_printf}, {"__printf_chk", on_fortified_printf},
+        {"calloc", on_calloc},
+        {"malloc", on_malloc},
+        {"free", on_free},
+        {"printf", on_printf},
+        {"__printf_chk", on_fortified_printf},
         {"puts", on_puts},
     };
     const char *choice = getenv("JITLENS_MONO_API");

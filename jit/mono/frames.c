@@ -160,12 +160,14 @@ static void describe_changes(struct walk *walk, uint32_t offset)
 static bool may_change_frame(struct bytes code, uint32_t offset, uint32_t end)
 {
     for (; offset < end; offset++) {
-        uint8_t opcode = code.data[offset];
-        uint8_t modrm = offset + 1 < end ? code.data[offset + 1] : 0;
-        if (opcode == OPCODE_LEAVE ||
-            ((opcode & ~OPCODE_SHORT_IMMEDIATE) == OPCODE_ARITHMETIC &&
-             modrm == MODRM_ADD_TO_RSP) ||
-            (opcode == OPCODE_UNARY && (modrm & ~MODRM_REGISTER) == MODRM_MULTIPLY))
+        uint8_t byte = code.data[offset];
+        if (byte < MODRM_ADD_TO_RSP)
+            continue;
+        if (byte == OPCODE_LEAVE ||
+            (byte == MODRM_ADD_TO_RSP && offset &&
+             (code.data[offset - 1] & ~OPCODE_SHORT_IMMEDIATE) == OPCODE_ARITHMETIC) ||
+            (byte == OPCODE_UNARY && offset + 1 < end &&
+             (code.data[offset + 1] & ~MODRM_REGISTER) == MODRM_MULTIPLY))
             return true;
     }
     return false;

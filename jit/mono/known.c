@@ -13,6 +13,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct map images;
 static struct map methods;
 static unsigned user_count;
+static _Atomic uint64_t generation;
 static struct known_method *retired; // forgotten, and perhaps still in another thread's use
 
 uint64_t known_new_id(void)
@@ -122,9 +123,15 @@ static void retire_dependents(const struct image *image)
     pthread_mutex_unlock(&lock);
 }
 
+uint64_t known_generation(void)
+{
+    return generation;
+}
+
 void known_forget_image(MonoImage *handle)
 {
     USING_KNOWN;
+    generation++;
     struct image *image = take(&images, handle);
     if (!image)
         return;

@@ -22,5 +22,8 @@ void known_leave(const bool *entered);
 void known_forget_method(MonoMethod *handle);
 void known_forget_image(MonoImage *handle);
 
+// Changes whenever an image goes, after which Mono may reuse the address of any class.
+uint64_t known_generation(void);
+
 // An id for a method that has no handle.
 uint64_t known_new_id(void);

@@ -13,6 +13,7 @@
 
 enum {
     COMPILE_SIZE = 1392,
+    METHOD_SIZE = 40, // of the MonoMethod that every kind of method begins with
     OPTIMIZE_INLINE = 1 << 2,
     NO_IR_REGISTER = -1,
 };
@@ -86,6 +87,7 @@ struct compile {
         AT(512, MonoDomain *domain);
         AT(616, const uint8_t *cil_start); // of the method that is being imported
         AT(624, const uint8_t *native_code);
+        AT(632, uint32_t code_size); // set just before `native_code` is first allocated
         AT(636, uint32_t code_len);
         AT(644, uint32_t epilog_begin);
         AT(648, uint32_t epilog_end);
@@ -113,6 +115,23 @@ struct wrapper {
     };
 };
 
+// MonoClass
+struct class
+{
+    union {
+        AT(28, int32_t instance_size);
+        AT(37, uint8_t other_states : 3; uint8_t fields_inited : 1);
+        AT(40, const struct class *parent);
+        AT(56, MonoImage *image);
+        AT(64, const char *name);
+    };
+};
+
+// MonoJitInfo
+struct jit_info {
+    AT(48, const void *seq_points);
+};
+
 // MonoGenericContext
 struct generic_context {
     const struct generic_instance {
@@ -134,6 +153,9 @@ struct public_account {
 // Compares `compile`, a block of COMPILE_SIZE bytes or NULL, with the public account. It writes
 // nothing, and survives wild pointers. The error names the first thing that differs.
 struct error *layout_check(const struct compile *compile, const struct public_account *account);
+
+// Copies memory that may not be there.
+bool layout_try_read(const void *address, void *copy, size_t size);
 
 // Whether a check has passed. Until then, nothing else may touch these structures.
 bool layout_is_proven(void);

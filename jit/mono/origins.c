@@ -173,10 +173,6 @@ void origins_tag(struct origins *origins, struct arena *arena, struct compile *c
         }
     }
     return_null_checks(origins, arena, attempts);
-    // Turning on Mono's debug support instead would put lines into the program's own stack traces.
-    origins->owns_line_table = !compile->debug_info;
-    if (origins->owns_line_table)
-        compile->debug_info = monoeg_malloc0(sizeof(*compile->debug_info));
 }
 
 // A pass that lowers an instruction unlinks it as it is, and puts others with no origin in its
@@ -326,14 +322,6 @@ struct error *origins_mark(const struct origins *origins, struct arena *arena,
 void origins_restore(struct origins *origins, struct compile *compile)
 {
     struct line_table *table = compile->debug_info;
-    if (table && origins->owns_line_table) {
-        mono_debug_free_method_jit_info(table->jit);
-        if (table->line_numbers)
-            monoeg_g_array_free(table->line_numbers, true);
-        mono_free(table);
-        compile->debug_info = NULL;
-        return;
-    }
     struct line_rows *rows = expected_rows(origins, compile);
     if (!rows)
         return;

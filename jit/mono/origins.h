@@ -15,7 +15,6 @@ struct origins {
     struct emitted *emitted; // one for each row that Mono is going to write
     uint32_t emitted_count;
     ARRAY(const struct imported *) candidates;
-    bool owns_line_table;
 };
 
 // The importer has finished the root.
@@ -29,5 +28,5 @@ void origins_resolve(struct origins *origins, struct arena *arena, struct compil
 struct error *origins_mark(const struct origins *origins, struct arena *arena,
                            const struct compile *compile, code_marks *marks);
 
-// Leaves the line table as Mono would have had it. Needs no guard, and may follow any step.
+// Leaves Mono's own line table as it would have been. Needs no guard, and may follow any step.
 void origins_restore(struct origins *origins, struct compile *compile);

@@ -191,7 +191,8 @@ static void decide_calls(struct recording *recording)
 }
 
 struct error *recording_publish(struct arena *arena, const struct compile *compile,
-                                const struct attempts *attempts, const struct origins *origins)
+                                const struct attempts *attempts, const struct origins *origins,
+                                struct class_cache *classes)
 {
     struct bytes code = {compile->native_code, compile->code_len};
     struct recording recording = {arena, attempts, .attempts_by_site.arena = arena};
@@ -210,7 +211,7 @@ struct error *recording_publish(struct arena *arena, const struct compile *compi
     struct evidence evidence = {code, recording.evidence, marks.items, marks.count,
                                 true, throw_stubs};
     attribute_code(arena, &evidence, record);
-    variables_of_compilation(arena, compile, recording.handles, record);
+    variables_of_compilation(arena, compile, recording.handles, classes, record);
     // What Mono does in its own wrappers is none of the user's business.
     if (!(recording.nodes[0].method->flags & METHOD_STUB) || record->node_count > 1)
         decide_calls(&recording);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "jit/mono/layout.h"
+
 enum {
     DEEPEST_INLINER = 10,
     DEFAULT_SIZE_LIMIT = 20,
@@ -18,13 +20,37 @@ static uint32_t size_limit(void)
     return __atomic_load_n(&limit, __ATOMIC_RELAXED);
 }
 
-static bool derives_from(MonoClass *type, const char *system_type)
+static bool is_system_type(const struct class *type, const char *name)
 {
-    for (; type; type = mono_class_get_parent(type))
-        if (strcmp(mono_class_get_name(type), system_type) == 0 &&
-            mono_class_get_image(type) == mono_get_corlib())
-            return true;
-    return false;
+    return *type->name == *name && strcmp(type->name, name) == 0 &&
+           type->image == mono_get_corlib();
+}
+
+static bool derives_from(const struct class *type, const char *system_type)
+{
+    while (type && !is_system_type(type, system_type))
+        type = type->parent;
+    return type != NULL;
+}
+
+static const struct class *class_of(const struct site *site)
+{
+    return (const struct class *)mono_method_get_class(site->handle);
+}
+
+// Asking Mono would make it initialize the class.
+static bool has_static_constructor(const struct known_method *callee)
+{
+    if (!callee->image || !metadata_has(&callee->image->assembly.metadata, callee->method.token))
+        return false;
+    const struct metadata *metadata = &callee->image->assembly.metadata;
+    struct token_range methods =
+        metadata_list(metadata, TYPE_DEF_METHODS,
+                      metadata_list_owner(metadata, TYPE_DEF_METHODS, callee->method.token));
+    while (methods.first < methods.end &&
+           strcmp(metadata_string(metadata, METHOD_DEF_NAME, methods.first), ".cctor") != 0)
+        methods.first++;
+    return methods.first < methods.end;
 }
 
 static bool has_clauses(const struct known_method *callee)
@@ -46,7 +72,7 @@ static const char *refusal_of_callee(const struct site *site)
         return "NoInlining attribute";
     if (impl_flags & MONO_METHOD_IMPL_ATTR_SYNCHRONIZED)
         return "synchronized method";
-    if (derives_from(mono_method_get_class(site->handle), "MarshalByRefObject"))
+    if (derives_from(class_of(site), "MarshalByRefObject"))
         return "MarshalByRefObject method";
     if (has_clauses(site->callee))
         return "exception clauses";
@@ -78,14 +104,13 @@ const char *refusal_derive(const struct record *record, const struct site *site)
     if (is_recursive)
         return "recursive call";
 
-    MonoClass *type = mono_method_get_class(site->handle);
+    const struct class *type = class_of(site);
     bool is_construction = site->instruction.opcode == IL_NEWOBJ;
     if (is_construction && derives_from(type, "Exception"))
         return "exception constructor";
-    if (mono_class_get_image(type) == mono_get_corlib() &&
-        strcmp(mono_class_get_name(type), "ThrowHelper") == 0)
+    if (is_system_type(type, "ThrowHelper"))
         return "throw helper";
-    if (mono_class_get_method_from_name(type, ".cctor", 0))
+    if (has_static_constructor(site->callee))
         return "static constructor pending";
     if (is_construction && mono_method_get_context(site->handle))
         return "constructor needs a generic context";

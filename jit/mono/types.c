@@ -42,13 +42,14 @@ static bool identify_named(struct arena *arena, MonoClass *type, struct type_ent
     entry->parent = (uintptr_t)mono_class_get_parent(type);
     entry->arguments =
         types_handles_of(arena, context ? context->class_inst : NULL, &entry->argument_count);
+    if (metadata_has(&image->assembly.metadata, entry->token)) {
+        entry->definition = type_definition_name(
+            arena, &(struct name_source){&image->assembly.metadata}, entry->token);
+        return true;
+    }
     const char *name_space = mono_class_get_namespace(type);
-    entry->definition =
-        metadata_has(&image->assembly.metadata, entry->token)
-            ? type_definition_name(arena, &(struct name_source){&image->assembly.metadata},
-                                   entry->token)
-            : arena_format(arena, "%s%s%s", name_space, *name_space ? "." : "",
-                           mono_class_get_name(type));
+    entry->definition = arena_format(arena, "%s%s%s", name_space, *name_space ? "." : "",
+                                     mono_class_get_name(type));
     return true;
 }
 
@@ -89,6 +90,21 @@ static void want(struct arena *arena, wanted_types *wanted, MonoClass *handle, b
         *ARRAY_PUSH(arena, wanted) = (struct wanted_type){handle, is_laid_out};
 }
 
+// Asking for the fields of a type that Mono has not laid out would make it load and initialize
+// others, ahead of the program. Such a struct is logged when it next comes up.
+static bool has_known_layout(MonoClass *type)
+{
+    return type && (mono_class_is_enum(type) ||
+                    (layout_is_proven() && ((const struct class *)type)->fields_inited));
+}
+
+static uint32_t size_of_enum(MonoClass *type)
+{
+    MonoType *underlying = mono_class_enum_basetype(type);
+    int alignment;
+    return underlying ? (uint32_t)mono_type_size(underlying, &alignment) : 0;
+}
+
 // Mono counts a struct's offsets and size as if it were boxed.
 static void lay_out(struct arena *arena, struct type_entry *entry, wanted_types *wanted)
 {
@@ -103,7 +119,8 @@ static void lay_out(struct arena *arena, struct type_entry *entry, wanted_types 
         *ARRAY_PUSH(arena, &fields) = (struct type_field){
             mono_class_get_field_token(field), mono_field_get_offset(field) - header,
             has_names ? mono_field_get_name(field) : ""};
-        want(arena, wanted, struct_of(mono_field_get_type(field)), true);
+        MonoClass *nested = struct_of(mono_field_get_type(field));
+        want(arena, wanted, nested, has_known_layout(nested));
     }
     entry->fields = fields.items;
     entry->field_count = fields.count;
@@ -124,26 +141,30 @@ static void log_with_relatives(struct type_source *source, uint64_t handle)
             type_log_has(handle, type.is_laid_out) || !types_identify(source, handle, &entry))
             continue;
         bool is_array = type_entry_is_array(&entry);
-        if (type.is_laid_out && !is_array)
+        bool is_enum = mono_class_is_enum(type.handle);
+        if (is_enum)
+            entry.size = size_of_enum(type.handle);
+        else if (type.is_laid_out && !is_array)
             lay_out(arena, &entry, &wanted);
         type_log_add(source, &entry);
-        want(arena, &wanted, (MonoClass *)entry.parent, type.is_laid_out);
+        want(arena, &wanted, (MonoClass *)entry.parent, type.is_laid_out && !is_enum);
         for (uint32_t index = 0; index < entry.argument_count; index++) {
             MonoClass *argument = (MonoClass *)entry.arguments[index];
             want(arena, &wanted, argument,
-                 is_array && type.is_laid_out && mono_class_is_valuetype(argument));
+                 is_array && type.is_laid_out && mono_class_is_valuetype(argument) &&
+                     has_known_layout(argument));
         }
     }
 }
 
 void types_log_struct(struct type_source *source, MonoType *type)
 {
-    uint64_t handle = (uintptr_t)struct_of(type);
-    if (handle && !type_log_has(handle, true))
-        log_with_relatives(source, handle);
+    MonoClass *handle = struct_of(type);
+    if (handle && !type_log_has((uintptr_t)handle, true) && has_known_layout(handle))
+        log_with_relatives(source, (uintptr_t)handle);
 }
 
-// No object can exist before its virtual table does.
+// No object can exist before its virtual table does, for which Mono has laid the class out.
 static void on_virtual_table_loaded(MonoProfiler *profiler, MonoVTable *table)
 {
     (void)profiler;

@@ -22,6 +22,7 @@ enum {
 struct mono_source {
     struct variable_source source;
     MonoMethod *const *handles;
+    struct class_cache *classes;
 };
 
 static bool keeps_variables(void)
@@ -76,13 +77,34 @@ static struct map count_tenants(struct arena *arena, const struct compile *compi
     return tenants;
 }
 
+// Few methods have a `starg` or an `ldarga`, and a look at the bytes spares decoding most others.
+static size_t end_of_argument_changes(struct bytes code)
+{
+    enum {
+        SHORT_LDARGA = 0x0f,
+        SHORT_STARG = 0x10,
+        TWO_BYTE_LEAD = 0xfe,
+    };
+    for (size_t end = code.size; end > 1; end--) {
+        uint8_t first = code.data[end - 2];
+        uint8_t second = code.data[end - 1];
+        if (first == SHORT_LDARGA || first == SHORT_STARG ||
+            (first == TWO_BYTE_LEAD &&
+             (second == (uint8_t)IL_LDARGA || second == (uint8_t)IL_STARG)))
+            return end;
+    }
+    return 0;
+}
+
 static bool *find_changed_arguments(struct arena *arena, const struct compile *compile,
                                     uint32_t count)
 {
     bool *is_changed = ARENA_NEW(arena, bool, count);
     struct bytes code = {compile->cil_start, compile->cil_offset_to_bb_len};
     struct il_instruction instruction;
-    for (uint32_t offset = 0; il_decode(code, offset, &instruction); offset += instruction.size) {
+    size_t end = end_of_argument_changes(code);
+    for (uint32_t offset = 0; offset < end && il_decode(code, offset, &instruction);
+         offset += instruction.size) {
         bool changes = instruction.opcode == IL_STARG || instruction.opcode == IL_LDARGA;
         if (changes && instruction.index < count)
             is_changed[instruction.index] = true;
@@ -120,7 +142,8 @@ static void claim_homes(struct arena *arena, const struct compile *compile, uint
 static bool find_instance(struct variable_source *source, const struct record *record,
                           uint32_t node, struct method_instance *instance)
 {
-    MonoMethod *handle = ((struct mono_source *)source)->handles[node];
+    const struct mono_source *mono = (const struct mono_source *)source;
+    MonoMethod *handle = mono->handles[node];
     const struct known_method *known = (const struct known_method *)record->nodes[node].method;
     if (!known->image || !metadata_has(&known->image->assembly.metadata, known->method.token))
         return false;
@@ -130,20 +153,21 @@ static bool find_instance(struct variable_source *source, const struct record *r
     const uint64_t *arguments =
         types_handles_of(source->types.arena, context ? context->method_inst : NULL, &count);
     *instance = (struct method_instance){
-        &known->image->assembly,
-        type_from_handle(&source->types, (uintptr_t)mono_method_get_class(handle)),
+        &known->image->assembly, class_cache_find(mono->classes, mono_method_get_class(handle)),
         types_from_handles(&source->types, arguments, count)};
     return true;
 }
 
 void variables_of_compilation(struct arena *arena, const struct compile *compile,
-                              MonoMethod *const *handles, struct record *record)
+                              MonoMethod *const *handles, struct class_cache *classes,
+                              struct record *record)
 {
     MonoMethodSignature *signature = mono_method_signature(compile->method);
     if (!signature || !record->nodes[0].method->token)
         return;
-    struct mono_source mono = {{{types_identify, arena}, find_instance, types_object_layout.arrays},
-                               handles};
+    struct mono_source mono = {
+        {{types_identify, arena}, find_instance, types_object_layout.arrays}, handles, classes};
+    class_cache_refresh(classes);
     struct type_source *types = &mono.source.types;
     uint32_t argument_count = mono_signature_is_instance(signature) != 0;
     types_log_struct(types, mono_class_get_type(mono_method_get_class(compile->method)));

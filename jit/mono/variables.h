@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jit/base/arena.h"
+#include "jit/mono/class_cache.h"
 #include "jit/mono/layout.h"
 #include "jit/record/record.h"
 
@@ -11,4 +12,5 @@ MonoProfilerCallInstrumentationFlags variables_instrumentation(void);
 // `handles` has the method of each node. Call it under `arena_guard`, once the record has its
 // nodes, spans and regions.
 void variables_of_compilation(struct arena *arena, const struct compile *compile,
-                              MonoMethod *const *handles, struct record *record);
+                              MonoMethod *const *handles, struct class_cache *classes,
+                              struct record *record);

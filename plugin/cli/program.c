@@ -6,6 +6,7 @@
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "jit/base/file.h"
@@ -14,7 +15,8 @@
 
 enum {
     OLDEST_DOTNET = 8,
-    NEWEST_DOTNET = 10
+    NEWEST_DOTNET = 10,
+    USUAL_SYMBOLS_END = 128 * 1024,
 };
 
 enum file_kind {
@@ -70,9 +72,12 @@ static enum file_kind classify(const char *path)
     struct reader header = reader_at(file, offsetof(Elf64_Ehdr, e_machine));
     if (reader_u16(&header) != EM_X86_64)
         return FILE_FOREIGN_CODE;
-    for (size_t index = 0; index < COUNT_OF(marks); index++)
-        if (contains(file, marks[index].text))
-            return marks[index].kind;
+    // The dynamic symbols come first, and mostly spare us a search through megabytes.
+    struct bytes parts[] = {{file.data, MIN(file.size, USUAL_SYMBOLS_END)}, file};
+    for (size_t part = 0; part < COUNT_OF(parts); part++)
+        for (size_t index = 0; index < COUNT_OF(marks); index++)
+            if (contains(parts[part], marks[index].text))
+                return marks[index].kind;
     return FILE_OTHER;
 }
 

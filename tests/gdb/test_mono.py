@@ -45,6 +45,20 @@ def test_each_inlined_copy_has_its_lines_from_an_mdb_through_the_precompiled_msc
     assert (gdb.json(STATUS)["dropped"], gdb.json(STATUS)["notes"]) == (0, [])
 
 
+@pytest.mark.on("mono6.12")
+def test_precompiled_code_has_the_lines_that_the_public_api_gives(lens):
+    """Only this Mono comes with mscorlib's PDB."""
+    commands = ("tbreak Program.Stop<int>", "run", "jit disas System.Collections.Generic.List*")
+    program = lens.compile("mono_frames")
+    read, asked = (
+        re.sub(
+            r"0x\w+", "", lens.debug(program, *commands, arguments=["stop"], env=env)[commands[-1]]
+        )
+        for env in ({}, {"JITLENS_MONO_API": "public"})
+    )
+    assert len(set(re.findall(r"List.cs:\d+", read))) > 10 and read == asked
+
+
 @pytest.mark.on("mono")
 def test_gdb_unwinds_a_precompiled_method_at_every_instruction(lens):
     walk = (
@@ -208,6 +222,9 @@ def test_mcs_on_several_threads_gets_code_of_the_same_size_and_writes_the_same(l
     host, compiler, *arguments = workloads.mcs(lens.runtime, lens.folder / "unused", classes=1)
     arguments = [argument for argument in arguments if not argument.startswith("-out:")]
     driver = [lens.compile("mono_domains").path, "threads", compiler, "2", *arguments]
+    folders = [lens.folder / str(index) for index in range(2)]
+    for folder in folders:
+        folder.mkdir()
 
     def run(*launcher):
         command = [*launcher, host, "-O=-aot", "--jitmap", *driver]
@@ -216,14 +233,21 @@ def test_mcs_on_several_threads_gets_code_of_the_same_size_and_writes_the_same(l
         jit_map = Path(f"/tmp/perf-{mono.pid}.map")  # where Mono lists its code
         sizes = re.findall(r"^\w+ (\w+) (Mono\.CSharp\..*)", jit_map.read_text(), re.MULTILINE)
         jit_map.unlink()
-        outputs = {without_stamps(lens.folder / f"{index}/output.dll") for index in range(2)}
-        return mono.returncode, streams, outputs, {name: int(size, 16) for size, name in sizes}
+        outputs = {without_stamps(folder / "output.dll") for folder in folders}
+        return mono.returncode, streams, outputs, Counter(sizes)
 
     (*plain, expected), (*ours, sizes) = run(), run(toolchain.JITLENS, "exec", "--")
     assert ours == plain and plain[0] == 0 and len(plain[2]) == 1
-    assert sizes.keys() == expected.keys() and len(sizes) > 1000
-    # Mono numbers its interfaces differently from run to run, and a test for one takes a few bytes
-    # more or less with its number.
-    changes = {name: abs(sizes[name] - size) for name, size in expected.items()}
-    assert [name for name, change in changes.items() if change > 16 + sizes[name] / 10] == []
-    assert sum(map(bool, changes.values())) < len(sizes) / 5
+    assert sizes == expected and len(sizes) > 1000
+
+
+@pytest.mark.on("mono")
+@pytest.mark.parametrize("option", ["-O=-aot", "-O=aot"])
+def test_the_library_makes_mono_initialize_no_class(lens, option):
+    host, *arguments = workloads.mcs(lens.runtime, lens.folder / "output.dll", classes=1)
+    command = [host, "--stats", option, *arguments]
+    plain, ours = (
+        re.findall(r"^(?:Initialized|Used) classes: .*", run.stdout, re.MULTILINE)
+        for run in (lens.run(command), lens.jitlens("exec", "--", *command))
+    )
+    assert ours == plain and len(plain) == 3

@@ -1,5 +1,5 @@
-// `threads COMPILER COUNT ARGUMENTS` runs the compiler on several threads at once. Each has a
-// domain of its own, and so compiles every method for itself. `unload` frees code, and stops.
+// `threads COMPILER COUNT ARGUMENTS` runs the compiler alone, then on several threads at once. Each
+// has a domain of its own, and so compiles every method for itself. `unload` frees code, and stops.
 using System;
 using System.Collections.Generic;
 using System.Reflection.Emit;
@@ -66,7 +66,6 @@ static class Program
             AppDomain domain = AppDomain.CreateDomain("compiler " + index);
             domain.SetData("compiler", compiler);
             domain.SetData("arguments", $"{arguments}\n-out:{index}/output.dll".Split('\n'));
-            System.IO.Directory.CreateDirectory(index.ToString());
             threads.Add(new Thread(() => domain.DoCallBack(InvokeCompiler)));
         }
         threads.ForEach(thread => thread.Start());
@@ -75,9 +74,12 @@ static class Program
 
     static void Main(string[] arguments)
     {
-        if (arguments[0] == "unload")
+        if (arguments[0] == "unload") {
             Unload();
-        else
-            Compile(arguments[1], int.Parse(arguments[2]), string.Join("\n", arguments, 3, arguments.Length - 3));
+            return;
+        }
+        // Code depends on how Mono has numbered the interfaces, which a race would leave to chance.
+        foreach (int count in new[] { 1, int.Parse(arguments[2]) })
+            Compile(arguments[1], count, string.Join("\n", arguments, 3, arguments.Length - 3));
     }
 }

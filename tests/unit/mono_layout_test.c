@@ -34,7 +34,7 @@ static void prepare(struct specimen *specimen)
     compile->cil_start = il;
     compile->stat_cil_code_size = compile->cil_offset_to_bb_len = sizeof(il);
     compile->native_code = code;
-    compile->code_len = sizeof(code);
+    compile->code_size = compile->code_len = sizeof(code);
     compile->error = &compile->error_value;
     specimen->pool.block.code = &specimen->pool.instruction;
     specimen->pool.instruction.cil_code = il + 1;
