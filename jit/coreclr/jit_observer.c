@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "jit/coreclr/il_cursor.h"
 #include "jit/coreclr/jit_signature.h"
 #include "jit/coreclr/methods.h"
+#include "jit/coreclr/profiler_class.h"
 
 enum {
     TABLE_HEADER = 2, // the Itanium ABI's offset and type words before the first slot
@@ -31,6 +33,7 @@ static const struct jit_interface *interface;
 static int (*real_compile)(void *, void **, struct jit_method_info *, unsigned, uint8_t **,
                            uint32_t *);
 static void (*on_compiled)(struct trace *);
+static bool runtime_keeps_rich_mappings;
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static void **_Atomic real_table;
@@ -225,13 +228,13 @@ static void report_rich_mappings(void *self, struct jit_tree_node *tree, uint32_
     for (uint32_t index = 0; trace->marks && index < count; index++)
         trace->marks[index] = (struct code_mark){mappings[index].native_offset,
                                                  mappings[index].node, mappings[index].il_offset};
-    if (!is_collectible(trace->root.verdict.callee)) {
+    if (runtime_keeps_rich_mappings && !is_collectible(trace->root.verdict.callee)) {
         REAL(JIT_REPORT_RICH_MAPPINGS, report_rich_mappings)
         (self, tree, tree_size, mappings, count);
         return;
     }
-    // The runtime never frees these, and they exist only because we asked for them. Code that comes
-    // and goes would leak without bound.
+    // The runtime would keep these for good: a kilobyte a method, and without bound for code that
+    // comes and goes.
     void (*free_array)(void *, void *) = real_table[interface->slots[JIT_FREE_ARRAY]];
     free_array(self, tree);
     free_array(self, mappings);
@@ -367,6 +370,8 @@ static int compile_method(void *jit, void **info, struct jit_method_info *method
 struct error *jit_observer_install(void (*compiled)(struct trace *))
 {
     on_compiled = compiled;
+    const char *setting = getenv(RICH_MAPPINGS_VARIABLE);
+    runtime_keeps_rich_mappings = !setting || strcmp(setting, RICH_MAPPINGS_ONLY_FOR_US) != 0;
     void **slot;
     TRY(jit_interface_find(&interface, &slot));
     size_t page_size = (size_t)sysconf(_SC_PAGESIZE);

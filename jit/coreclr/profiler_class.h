@@ -7,3 +7,8 @@
 
 static const struct guid profiler_class = {
     0x6a69746c, 0x656e, 0x4073, {0x80, 0x00, 0x6a, 0x69, 0x74, 0x6c, 0x65, 0x6e}};
+
+// The JIT reports its inline tree when this is not zero. With this value nobody else has asked for
+// the tree, so the library does not pass it on to the runtime.
+#define RICH_MAPPINGS_VARIABLE "DOTNET_RichDebugInfo"
+#define RICH_MAPPINGS_ONLY_FOR_US "2"

@@ -55,11 +55,16 @@ static void append(struct plan *plan, const char *name, const char *separator, c
     set(plan, name, list);
 }
 
-static struct error *check_profiling_allowed(const struct plan *plan, const char *knob)
+// The variable from which the runtime would read one of its settings.
+static const char *knob_variable(const struct plan *plan, const char *knob)
 {
     const char *name = arena_format(plan->arena, "DOTNET_%s", knob);
-    if (!*inherited(plan, name))
-        name = arena_format(plan->arena, "COMPlus_%s", knob);
+    return *inherited(plan, name) ? name : arena_format(plan->arena, "COMPlus_%s", knob);
+}
+
+static struct error *check_profiling_allowed(const struct plan *plan, const char *knob)
+{
+    const char *name = knob_variable(plan, knob);
     const char *value = inherited(plan, name);
     if (!*value || is_on(value))
         return NULL;
@@ -105,7 +110,8 @@ static struct error *plan_coreclr(struct plan *plan)
         if (*inherited(plan, "CORECLR_PROFILER_PATH_64"))
             set(plan, "CORECLR_PROFILER_PATH_64", settings->library);
     }
-    set(plan, "DOTNET_RichDebugInfo", "1");
+    if (!is_on(inherited(plan, knob_variable(plan, "RichDebugInfo"))))
+        set(plan, RICH_MAPPINGS_VARIABLE, RICH_MAPPINGS_ONLY_FOR_US);
     if (settings->writable_code)
         set(plan, "DOTNET_EnableWriteXorExecute", "0");
     // Precompiled code is neither: it is optimized, but never across assemblies.

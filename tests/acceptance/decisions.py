@@ -110,7 +110,8 @@ def compare(lens, command):
     trace, output = lens.folder / "events.nettrace", lens.folder / "decisions.json"
     providers = f"{PUBLIC}:{JIT_KEYWORDS:#x}:5,{PRIVATE}:{RICH_DEBUG_INFO_KEYWORD:#x}:5"
     options = ["--all", "--json", "-o", output]
-    lens.jitlens("inlines", *options, "--", *command, env=tracing(trace, providers))
+    settings = tracing(trace, providers) | {"DOTNET_RichDebugInfo": "1"}
+    lens.jitlens("inlines", *options, "--", *command, env=settings)
     report, events = json.loads(output.read_text()), read_events(trace)
 
     rows, inlined, untraced = [], defaultdict(list), 0
