@@ -87,6 +87,8 @@ def measure_memory(bench):
     # A small input, and a collector that keeps little, leave the process's size steady.
     command = workloads.roslyn(bench.lens.folder / "output.dll", classes=2, parallel=False)
     settings = workloads.EVERYTHING_OPTIMIZED | {"DOTNET_gcServer": "0", "DOTNET_gcConcurrent": "0"}
+    # Under a debugger, code is in private memory. Otherwise it is in shared, which is not counted.
+    settings["DOTNET_EnableWriteXorExecute"] = "0"
     at_exit = ["set breakpoint pending on", "break _exit", "run", "info proc status"]
     plain = bench.lens.batch([bench.lens.gdb], at_exit, ["--args", *command], env=settings)
     ours = bench.lens.debug(command, *at_exit, "jit status -json", env=settings)
