@@ -115,6 +115,7 @@ static struct error *append(struct store_header *store, struct lane *lane,
         close_lane(store, lane);
         return error;
     }
+    symfile_drain(&lane->symfile);
     lane->open->record_count++;
     return NULL;
 }

@@ -101,9 +101,10 @@ static struct listing *copy(const struct listing *old, const struct contents *co
                             bool is_sealed)
 {
     size_t size = object_size(contents, !is_sealed);
-    struct listing *listing = memory_allocate(offsetof(struct listing, object) + size);
+    struct listing *listing = memory_resize(NULL, offsetof(struct listing, object) + size);
     if (!listing)
         return NULL;
+    *listing = (struct listing){0};
     object_init(&listing->object, contents, !is_sealed);
     if (old) {
         struct contents old_contents = object_contents(&old->object);

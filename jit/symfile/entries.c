@@ -34,7 +34,7 @@ static void write_unit_entry(struct unit *unit)
     writer_u8(out, DW_LANG_C99);
     write_extent(unit, 0, unit->record->code_size);
     if (unit->has_lines)
-        writer_u32(out, (uint32_t)unit->symfile->lines.size);
+        writer_u32(out, symfile_offset(unit->symfile, SECTION_LINES));
 }
 
 // GDB's index knows a unit's inlinees only by these entries. Gives their offsets, by method id.
@@ -82,7 +82,7 @@ static void write_scope(struct unit *unit, const struct scope *scope, const stru
         writer_u8(out, range->next ? SCATTERED_BLOCK : BLOCK);
     }
     if (range->next) {
-        writer_u32(out, (uint32_t)unit->symfile->ranges.size);
+        writer_u32(out, symfile_offset(unit->symfile, SECTION_RANGES));
         write_ranges(&unit->symfile->ranges, range);
     } else {
         write_extent(unit, range->start, range->end);
@@ -115,7 +115,7 @@ uint32_t unit_write_entries(struct unit *unit)
     const struct record *record = unit->record;
     size_t unit_offset = out->size;
     size_t start = unit_header_begin(out);
-    uint32_t unit_entry = (uint32_t)out->size;
+    uint32_t unit_entry = symfile_offset(unit->symfile, SECTION_INFO);
     write_unit_entry(unit);
 
     struct scope *scopes = scopes_of(unit->arena, record);

@@ -21,9 +21,15 @@ const char *section_name(enum section section)
     return names[section];
 }
 
-static size_t capacity_for(struct bytes section, bool has_room)
+static size_t size_of(const struct contents *contents, enum section section)
 {
-    size_t capacity = has_room ? 2 * section.size + LEAST_ROOM : section.size;
+    return contents->starts[section] + contents->sections[section].size;
+}
+
+static size_t capacity_for(const struct contents *contents, enum section section, bool has_room)
+{
+    size_t size = size_of(contents, section);
+    size_t capacity = has_room ? size + size / 2 + LEAST_ROOM : size;
     return (capacity + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
 }
 
@@ -31,7 +37,7 @@ size_t object_size(const struct contents *contents, bool has_room)
 {
     size_t size = sizeof(struct object);
     for (enum section section = 0; section < SECTION_COUNT; section++)
-        size += capacity_for(contents->sections[section], has_room);
+        size += capacity_for(contents, section, has_room);
     return size;
 }
 
@@ -92,7 +98,7 @@ void object_init(struct object *object, const struct contents *contents, bool ha
     for (enum section section = 0; section < SECTION_COUNT; section++) {
         describe(object, ELF_FIRST_SECTION_INDEX + section, section_name(section), SHT_PROGBITS);
         sections[section].sh_offset = object->size;
-        object->size += capacity_for(contents->sections[section], has_room);
+        object->size += capacity_for(contents, section, has_room);
     }
     describe(object, ELF_STRTAB_INDEX, ".strtab", SHT_STRTAB)->sh_offset =
         sections[SECTION_STRINGS].sh_offset;
@@ -108,20 +114,21 @@ bool object_extend(struct object *object, const struct contents *contents)
     const Elf64_Shdr *sections = object_sections(object);
     for (enum section section = 0; section < SECTION_COUNT; section++) {
         size_t end = section + 1 < SECTION_COUNT ? sections[section + 1].sh_offset : object->size;
-        if (contents->sections[section].size > end - sections[section].sh_offset)
+        if (size_of(contents, section) > end - sections[section].sh_offset)
             return false;
     }
 
     size_t spare = object->header.e_shoff == table_offset(0);
     for (enum section section = 0; section < SECTION_COUNT; section++) {
-        struct bytes bytes = contents->sections[section];
+        size_t size = size_of(contents, section);
         size_t known = sections[section].sh_size;
-        if (bytes.size > known)
-            memcpy((char *)object + sections[section].sh_offset + known, bytes.data + known,
-                   bytes.size - known);
-        object->tables[spare][ELF_FIRST_SECTION_INDEX + section].sh_size = bytes.size;
+        if (size > known)
+            memcpy((char *)object + sections[section].sh_offset + known,
+                   contents->sections[section].data + (known - contents->starts[section]),
+                   size - known);
+        object->tables[spare][ELF_FIRST_SECTION_INDEX + section].sh_size = size;
     }
-    object->tables[spare][ELF_STRTAB_INDEX].sh_size = contents->sections[SECTION_STRINGS].size;
+    object->tables[spare][ELF_STRTAB_INDEX].sh_size = size_of(contents, SECTION_STRINGS);
     __atomic_store_n(&object->header.e_shoff, table_offset(spare), __ATOMIC_RELEASE);
     atomic_signal_fence(memory_order_seq_cst);
     return true;

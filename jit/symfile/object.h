@@ -22,10 +22,10 @@ struct object {
     uint64_t size;
 };
 
-// The bytes that an object of `contents` needs; with `has_room`, its sections can double.
+// The bytes that an object of `contents` needs; with `has_room`, its sections can grow by half.
 size_t object_size(const struct contents *contents, bool has_room);
 
-// `object` is that many zeroed bytes, and starts out empty.
+// `object` is that many bytes, of which its own fields are zeroed, and starts out empty.
 void object_init(struct object *object, const struct contents *contents, bool has_room);
 
 // Adds what `contents` has beyond the object's own. Does nothing, and fails, if it does not fit.

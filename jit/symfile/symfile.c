@@ -57,8 +57,24 @@ struct contents symfile_contents(const struct symfile *symfile)
     for (enum section section = 0; section < SECTION_COUNT; section++) {
         const struct writer *writer = section_writer(symfile, section);
         contents.sections[section] = (struct bytes){writer->data, writer->size};
+        contents.starts[section] = symfile->drained[section];
     }
     return contents;
+}
+
+void symfile_drain(struct symfile *symfile)
+{
+    for (enum section section = 0; section < SECTION_COUNT; section++) {
+        if (section == SECTION_STRINGS) // the pool compares new strings with its own
+            continue;
+        symfile->drained[section] = symfile_offset(symfile, section);
+        writer_clear((struct writer *)section_writer(symfile, section));
+    }
+}
+
+uint32_t symfile_offset(const struct symfile *symfile, enum section section)
+{
+    return symfile->drained[section] + (uint32_t)section_writer(symfile, section)->size;
 }
 
 static void begin(struct symfile *symfile, const struct record *first)
@@ -103,13 +119,13 @@ static struct error *add(void *context)
     if (!symfile->encoder.entry_count)
         begin(symfile, record);
 
-    footprint->entry = (uint32_t)symfile->encoder.entries.size;
+    footprint->entry = symfile_offset(symfile, SECTION_RECORDS);
     encoder_add(&symfile->encoder, &symfile->strings, record);
-    footprint->symbol = (uint32_t)symfile->symbols.size;
+    footprint->symbol = symfile_offset(symfile, SECTION_SYMBOLS);
     write_symbol(symfile, record);
-    footprint->frames_start = (uint32_t)symfile->frames.size;
+    footprint->frames_start = symfile_offset(symfile, SECTION_FRAMES);
     write_frames(&symfile->frames, record);
-    footprint->frames_end = (uint32_t)symfile->frames.size;
+    footprint->frames_end = symfile_offset(symfile, SECTION_FRAMES);
 
     struct unit unit = {symfile, record, &symfile->scratch, has_lines(record)};
     unit.file_numbers.arena = unit.arena;

@@ -22,6 +22,7 @@ enum section {
 struct contents {
     struct bytes sections[SECTION_COUNT];
     uint64_t text_start;
+    uint32_t starts[SECTION_COUNT]; // of those bytes in their sections; the object has the earlier
 };
 
 // A zeroed symfile is empty and ready.
@@ -35,6 +36,7 @@ struct symfile {
     struct writer locations;
     struct writer frames;
     struct writer symbols;
+    uint32_t drained[SECTION_COUNT];
     uint64_t text_start;
     struct arena scratch;
 };
@@ -55,6 +57,12 @@ void symfile_deinit(struct symfile *symfile);
 // The record must have passed `record_check`. After an error, only `symfile_deinit` may follow.
 struct error *symfile_add(struct symfile *symfile, const struct record *record,
                           struct footprint *footprint);
+
+// Drops the bytes that an object has taken over. Later contents only extend that object.
+void symfile_drain(struct symfile *symfile);
+
+// Where in the section its next byte goes.
+uint32_t symfile_offset(const struct symfile *symfile, enum section section);
 
 // Whether memory ran out in any section.
 bool symfile_has_failed(const struct symfile *symfile);

@@ -76,7 +76,7 @@ void unit_write_variables(struct unit *unit, const struct variable_entries *entr
         writer_u32(&symfile->info, string_pool_add(&symfile->strings, variable->name));
         writer_uleb(&symfile->info, entries->types[number - 1]);
         if (has_list) {
-            writer_u32(&symfile->info, (uint32_t)symfile->locations.size);
+            writer_u32(&symfile->info, symfile_offset(symfile, SECTION_LOCATIONS));
             write_locations(&symfile->locations, variable);
         }
     }
