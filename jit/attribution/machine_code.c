@@ -13,22 +13,21 @@ enum {
     LONGEST_HEAD = 7,
     REX = 0x40,
     REX_MASK = 0xf0,
-    FORM_SLOT_BITS = 15,
+    FORM_SLOT_BITS = 14,
     FORM_SLOTS = 1 << FORM_SLOT_BITS,
-    MOST_FORMS = FORM_SLOTS / 2,
+    MOST_FORMS = FORM_SLOTS / 4 * 3,
 };
 
 // An instruction without its displacement and immediate. The rest, its head, is a prefix code.
+// The JIT has emptied the caches by the time it returns, so a look-up is to touch only one line.
 struct form {
-    uint64_t key;
-    uint8_t displacement_size;
-    uint8_t immediate_size;
+    _Atomic uint64_t key;
+    // Its immediate and displacement hold the sizes of those fields.
     struct machine_instruction instruction;
 };
 
-static struct form forms[MOST_FORMS + 1];
-static _Atomic uint16_t form_slots[FORM_SLOTS];
-static uint16_t form_count;
+static _Alignas(sizeof(struct form)) struct form forms[FORM_SLOTS];
+static uint32_t form_count;
 
 // By first byte after any REX prefix, a bit for each size that a head has had. It spares probes.
 static _Atomic uint8_t head_sizes[2][UINT8_MAX + 1];
@@ -188,13 +187,14 @@ static uint64_t extend_key(uint64_t key, uint8_t byte)
 }
 
 // The slot that holds `key`, or the empty one where it belongs.
-static _Atomic uint16_t *form_slot(uint64_t key, uint16_t *number)
+static struct form *find_form(uint64_t key, bool *is_known)
 {
     size_t slot = (key * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - FORM_SLOT_BITS);
     for (;; slot = (slot + 1) % FORM_SLOTS) {
-        *number = atomic_load_explicit(&form_slots[slot], memory_order_acquire);
-        if (!*number || forms[*number].key == key)
-            return &form_slots[slot];
+        uint64_t found = atomic_load_explicit(&forms[slot].key, memory_order_acquire);
+        *is_known = found == key;
+        if (*is_known || !found)
+            return &forms[slot];
     }
 }
 
@@ -209,23 +209,25 @@ static void remember_form(const cs_insn *decoded, const struct machine_instructi
     const cs_x86_encoding *encoding = &decoded->detail->x86.encoding;
     uint8_t immediate_at = encoding->imm_offset ? encoding->imm_offset : instruction->size;
     uint8_t head_size = encoding->disp_offset ? encoding->disp_offset : immediate_at;
-    struct form form = {1, immediate_at - head_size, instruction->size - immediate_at,
-                        *instruction};
+    uint8_t displacement_size = immediate_at - head_size;
     // A scaled EVEX displacement cannot be read off the bytes.
     if (head_size > LONGEST_HEAD || form_count == MOST_FORMS ||
-        (form.displacement_size == 1 && decoded->bytes[0] == 0x62) ||
-        signed_field(decoded->bytes + head_size, form.displacement_size) !=
-            instruction->displacement)
+        (displacement_size == 1 && decoded->bytes[0] == 0x62) ||
+        signed_field(decoded->bytes + head_size, displacement_size) != instruction->displacement)
         return;
+    uint64_t key = 1;
     for (uint8_t index = 0; index < head_size; index++)
-        form.key = extend_key(form.key, decoded->bytes[index]);
-    uint16_t number;
-    _Atomic uint16_t *slot = form_slot(form.key, &number);
-    if (!number) {
-        forms[++form_count] = form;
-        atomic_fetch_or(head_sizes_of(decoded->bytes, decoded->size), 1U << head_size);
-        atomic_store_explicit(slot, form_count, memory_order_release);
-    }
+        key = extend_key(key, decoded->bytes[index]);
+    bool is_known;
+    struct form *form = find_form(key, &is_known);
+    if (is_known)
+        return;
+    form_count++;
+    form->instruction = *instruction;
+    form->instruction.displacement = displacement_size;
+    form->instruction.immediate = instruction->size - immediate_at;
+    atomic_fetch_or(head_sizes_of(decoded->bytes, decoded->size), 1U << head_size);
+    atomic_store_explicit(&form->key, key, memory_order_release);
 }
 
 static bool decode_with_capstone(const uint8_t *bytes, size_t size,
@@ -305,21 +307,20 @@ bool machine_decode(struct bytes code, size_t offset, struct machine_instruction
     uint64_t key = 1;
     unsigned known_sizes = atomic_load_explicit(head_sizes_of(bytes, size), memory_order_relaxed);
     for (size_t head_size = 1; head_size <= LONGEST_HEAD && head_size <= size; head_size++) {
-        uint16_t number;
         key = extend_key(key, bytes[head_size - 1]);
         if (!(known_sizes & 1U << head_size))
             continue;
-        form_slot(key, &number);
-        if (!number)
+        bool is_known;
+        const struct machine_instruction *form = &find_form(key, &is_known)->instruction;
+        if (!is_known)
             continue;
-        const struct form *form = &forms[number];
-        if (form->instruction.size > size)
+        if (form->size > size)
             return false;
-        *instruction = form->instruction;
+        *instruction = *form;
         instruction->displacement =
-            (int32_t)signed_field(bytes + head_size, form->displacement_size);
+            (int32_t)signed_field(bytes + head_size, (size_t)form->displacement);
         instruction->immediate =
-            signed_field(bytes + head_size + form->displacement_size, form->immediate_size);
+            signed_field(bytes + head_size + form->displacement, (size_t)form->immediate);
         return true;
     }
 

@@ -19,6 +19,8 @@ struct nearest {
 struct order {
     struct matching *matching;
     bool *is_certain_call; // for each step: a path through it shows a call in the code
+    uint32_t *landings[2]; // for each step, the first from it on that a search cannot pass over
+    struct nearest **of_landings[2];
     struct nearest **of_steps[2];
     struct nearest **of_events[2];
 };
@@ -56,17 +58,52 @@ static void add_nearest(const struct order *order, struct nearest *nearest, uint
     nearest->is_open |= nearest->items.count > MOST_NEIGHBOURS;
 }
 
-static const struct nearest *steps_near(struct order *order, uint32_t start,
-                                        enum direction direction)
+// Most steps lie in straight runs between calls, which a search can cross at once.
+static uint32_t *find_landings(const struct matching *matching, enum direction direction)
 {
-    struct nearest **nearest = &order->of_steps[direction][start];
-    if (*nearest)
-        return *nearest;
+    const uint32_t notable =
+        STEP_CALLS | STEP_THROWS | STEP_RETURNS | STEP_OPEN | STEP_ENDS_HANDLER;
+    uint32_t count = matching->il.steps.count;
+    uint32_t *landings = arena_take(matching->arena, count, sizeof(*landings));
+    for (uint32_t done = 0; done < count; done++) {
+        uint32_t step = direction == FORWARD ? count - 1 - done : done;
+        struct index_list next = graph_neighbours(&matching->il.flow, step, direction);
+        bool is_passed = step && next.count == 1 &&
+                         !(matching_step(matching, step)->traits & notable) &&
+                         (direction == FORWARD ? next.items[0] > step : next.items[0] < step);
+        landings[step] = is_passed ? landings[next.items[0]] : step;
+    }
+    return landings;
+}
+
+static void offer_landings(struct order *order, uint32_t step, enum direction direction)
+{
+    struct graph *flow = &order->matching->il.flow;
+    struct index_list next = graph_neighbours(flow, step, direction);
+    for (uint32_t index = next.count; index-- > 0;)
+        graph_offer(flow, order->landings[direction][next.items[index]]);
+}
+
+static struct nearest *search_steps(struct order *order, uint32_t start, enum direction direction)
+{
     struct matching *matching = order->matching;
     struct graph *flow = &matching->il.flow;
+    if (!order->landings[direction]) {
+        order->landings[direction] = find_landings(matching, direction);
+        order->of_landings[direction] =
+            ARENA_NEW(matching->arena, struct nearest *, matching->il.steps.count);
+    }
+    // Steps that lead only to one landing have the same neighbours.
+    struct index_list next = graph_neighbours(flow, start, direction);
+    struct nearest *unshared = NULL;
+    struct nearest **nearest =
+        next.count == 1 ? &order->of_landings[direction][order->landings[direction][next.items[0]]]
+                        : &unshared;
+    if (*nearest)
+        return *nearest;
     *nearest = ARENA_NEW(matching->arena, struct nearest, 1);
     graph_begin_search(flow);
-    graph_offer_neighbours(flow, start, direction);
+    offer_landings(order, start, direction);
     uint32_t visited = 0;
     for (uint32_t at; !(*nearest)->is_open && (at = graph_take(flow)) != NOWHERE;) {
         uint32_t traits = matching_step(matching, at)->traits;
@@ -77,9 +114,18 @@ static const struct nearest *steps_near(struct order *order, uint32_t start,
         else if (traits & (direction == BACKWARD ? STEP_OPEN : STEP_ENDS_HANDLER))
             add_nearest(order, *nearest, EDGE_OF_HANDLER);
         if (!order->is_certain_call[at])
-            graph_offer_neighbours(flow, at, direction);
+            offer_landings(order, at, direction);
         (*nearest)->is_open |= ++visited > LONGEST_SEARCH;
     }
+    return *nearest;
+}
+
+static const struct nearest *steps_near(struct order *order, uint32_t start,
+                                        enum direction direction)
+{
+    struct nearest **nearest = &order->of_steps[direction][start];
+    if (!*nearest)
+        *nearest = search_steps(order, start, direction);
     return *nearest;
 }
 

@@ -7,7 +7,6 @@
 #include "jit/base/memory.h"
 
 enum {
-    ALIGNMENT = 8,
     FIRST_BLOCK_SIZE = 4096,
     LARGEST_USUAL_BLOCK_SIZE = 256 * 1024,
     FIRST_ARRAY_CAPACITY = 8,
@@ -53,40 +52,27 @@ static void *fail(struct arena *arena)
     return NULL;
 }
 
-static void *add_block(struct arena *arena, size_t needed)
+void *arena_take_from_new_block(struct arena *arena, size_t size)
 {
-    size_t size = arena->blocks ? arena->blocks->size * 2 : FIRST_BLOCK_SIZE;
-    if (size > LARGEST_USUAL_BLOCK_SIZE)
-        size = LARGEST_USUAL_BLOCK_SIZE;
-    if (size < needed)
-        size = needed;
-    struct arena_block *block = memory_resize(NULL, sizeof(*block) + size);
+    if (size > PTRDIFF_MAX / 2)
+        return fail(arena);
+    size = roundup(size, ARENA_ALIGNMENT);
+    size_t usual = arena->blocks ? arena->blocks->size * 2 : FIRST_BLOCK_SIZE;
+    size_t block_size = MAX(MIN(usual, LARGEST_USUAL_BLOCK_SIZE), size);
+    struct arena_block *block = memory_resize(NULL, sizeof(*block) + block_size);
     if (!block)
         return fail(arena);
     block->previous = arena->blocks;
-    block->size = size;
+    block->size = block_size;
     arena->blocks = block;
-    arena->next = block->bytes;
-    arena->end = block->bytes + size;
-    return block;
-}
-
-void *arena_allocate(struct arena *arena, size_t count, size_t size)
-{
-    size_t total;
-    if (__builtin_mul_overflow(count, size, &total) || total > PTRDIFF_MAX / 2)
-        return fail(arena);
-    total = (total + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if ((!arena->next || total > (size_t)(arena->end - arena->next)) && !add_block(arena, total))
-        return NULL;
-    void *result = arena->next;
-    arena->next += total;
-    return memset(result, 0, total);
+    arena->next = block->bytes + size;
+    arena->end = block->bytes + block_size;
+    return block->bytes;
 }
 
 void *arena_copy(struct arena *arena, const void *bytes, size_t size)
 {
-    void *copy = arena_allocate(arena, 1, size);
+    void *copy = arena_take(arena, 1, size);
     return copy && size ? memcpy(copy, bytes, size) : copy;
 }
 
@@ -102,7 +88,7 @@ char *arena_format(struct arena *arena, const char *format, ...)
     size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
     va_end(arguments);
 
-    char *text = arena_allocate(arena, 1, size);
+    char *text = arena_take(arena, 1, size);
     if (!text)
         return NULL;
     va_start(arguments, format);
@@ -130,7 +116,7 @@ void *arena_grow(struct arena *arena, void *pointer_to_items, uint32_t *capacity
     if (*capacity > UINT32_MAX / 2)
         return fail(arena);
     uint32_t grown = *capacity ? *capacity * 2 : FIRST_ARRAY_CAPACITY;
-    void *items = arena_allocate(arena, grown, item_size);
+    void *items = arena_take(arena, grown, item_size);
     if (!items)
         return NULL;
     void *old_items;

@@ -4,6 +4,8 @@
 #include <setjmp.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
+#include <sys/param.h>
 
 #include "jit/base/error.h"
 
@@ -20,8 +22,32 @@ void arena_deinit(struct arena *arena);
 // Frees everything but keeps a block, for an arena that is filled again and again.
 void arena_reset(struct arena *arena);
 
+enum {
+    ARENA_ALIGNMENT = 8,
+};
+
+void *arena_take_from_new_block(struct arena *arena, size_t size);
+
+// Like `arena_allocate`, but not zeroed.
+static inline void *arena_take(struct arena *arena, size_t count, size_t size)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total))
+        total = SIZE_MAX;
+    char *start = arena->next;
+    if (total >= (size_t)(arena->end - start))
+        return arena_take_from_new_block(arena, total);
+    arena->next += roundup(total, ARENA_ALIGNMENT);
+    return start;
+}
+
 // Zeroed and aligned to 8 bytes. Out of memory, these return NULL, except under `arena_guard`.
-void *arena_allocate(struct arena *arena, size_t count, size_t size);
+static inline void *arena_allocate(struct arena *arena, size_t count, size_t size)
+{
+    void *start = arena_take(arena, count, size);
+    return start ? memset(start, 0, count * size) : NULL;
+}
+
 void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 char *arena_copy_string(struct arena *arena, const char *text);
 char *arena_format(struct arena *arena, const char *format, ...)
@@ -43,10 +69,11 @@ struct error *arena_guard(struct arena *arena, struct error *(*work)(void *conte
 #define ARRAY_PUSH(arena, array)                                                                   \
     ((array)->count < (array)->capacity ||                                                         \
              arena_grow(arena, &(array)->items, &(array)->capacity, sizeof(*(array)->items))       \
-         ? &(array)->items[(array)->count++]                                                       \
+         ? (__typeof__((array)->items))memset(&(array)->items[(array)->count++], 0,                \
+                                              sizeof(*(array)->items))                             \
          : NULL)
 // Gives an empty array its first capacity. Call it under `arena_guard`.
 #define ARRAY_RESERVE(arena, array, size)                                                          \
     ((array)->capacity = (size),                                                                   \
-     (array)->items = arena_allocate(arena, (array)->capacity, sizeof(*(array)->items)))
+     (array)->items = arena_take(arena, (array)->capacity, sizeof(*(array)->items)))
 void *arena_grow(struct arena *arena, void *pointer_to_items, uint32_t *capacity, size_t item_size);

@@ -39,7 +39,7 @@ bool writer_grow(struct writer *writer, size_t extra)
     return true;
 }
 
-void writer_uleb(struct writer *writer, uint64_t value)
+void writer_long_uleb(struct writer *writer, uint64_t value)
 {
     for (; value >= LEB_MORE; value >>= LEB_BITS)
         writer_u8(writer, (uint8_t)(value | LEB_MORE));

@@ -48,7 +48,16 @@ static inline void writer_u64(struct writer *writer, uint64_t value)
     writer_bytes(writer, &value, sizeof(value));
 }
 
-void writer_uleb(struct writer *writer, uint64_t value);
+void writer_long_uleb(struct writer *writer, uint64_t value);
+
+static inline void writer_uleb(struct writer *writer, uint64_t value)
+{
+    if (value <= INT8_MAX)
+        writer_u8(writer, (uint8_t)value);
+    else
+        writer_long_uleb(writer, value);
+}
+
 void writer_sleb(struct writer *writer, int64_t value);
 void writer_patch_u32(struct writer *writer, size_t offset, uint32_t value);
 

@@ -56,6 +56,7 @@ static struct error *publish_trace(void *context)
     struct naming *naming = context;
     struct trace *trace = naming->trace;
     struct inline_history history = {0};
+    naming_prepare(naming);
     TRY(inline_history_replay(naming, &history));
     if (naming->error)
         return NULL;

@@ -5,8 +5,8 @@
 #include "jit/coreclr/il_cursor.h"
 
 #include <stdatomic.h>
+#include <sys/param.h>
 
-#include "jit/base/memory.h"
 #include "jit/record/record.h"
 
 enum {
@@ -57,15 +57,16 @@ il_cursor_find(const struct il_question *question)
         return NO_IL_OFFSET;
 
     size_t slot_count = (size_t)((const uintptr_t *)question->stack_end - slots);
-    uint64_t misses[COUNT_OF(asker->ruled_out)] = {0};
+    size_t reach = MIN(MIN(slot_count, depth + SLOTS_ABOVE_ANSWER), MOST_SLOTS);
+    size_t word_count = howmany(reach, WORD_BITS);
+    uint64_t misses[MOST_SLOTS / WORD_BITS] = {0};
     uint32_t found = NO_IL_OFFSET;
     bool all_agree = true;
-    for (size_t word = 0; word < COUNT_OF(misses); word++) {
+    for (size_t word = 0; word < word_count; word++) {
         uint64_t left = ~atomic_load_explicit(&asker->ruled_out[word], memory_order_relaxed);
         for (; left; left &= left - 1) {
             size_t slot = word * WORD_BITS + (size_t)__builtin_ctzll(left);
-            bool in_reach = slot < slot_count && slot < depth + SLOTS_ABOVE_ANSWER;
-            uint32_t offset = in_reach ? token_offset(question, slots[slot]) : NO_IL_OFFSET;
+            uint32_t offset = slot < reach ? token_offset(question, slots[slot]) : NO_IL_OFFSET;
             if (offset == NO_IL_OFFSET)
                 misses[word] |= left & -left;
             else if (found == NO_IL_OFFSET)
@@ -75,7 +76,7 @@ il_cursor_find(const struct il_question *question)
         }
     }
     // A question about some other token than the cursor's teaches nothing.
-    for (size_t word = 0; found != NO_IL_OFFSET && word < COUNT_OF(misses); word++) {
+    for (size_t word = 0; found != NO_IL_OFFSET && word < word_count; word++) {
         if (misses[word])
             atomic_fetch_or_explicit(&asker->ruled_out[word], misses[word], memory_order_relaxed);
     }

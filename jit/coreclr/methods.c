@@ -1,6 +1,7 @@
 #include "jit/coreclr/methods.h"
 
 #include <pthread.h>
+#include <xxhash.h>
 
 #include "jit/agent/agent.h"
 #include "jit/base/memory.h"
@@ -16,7 +17,6 @@ struct kept_points {
 struct kept_method {
     struct method method;
     uintptr_t handle;
-    const struct coreclr_module *module;
     struct kept_points *points;
     bool is_collectible;
 };
@@ -31,13 +31,31 @@ static struct kept_method *kept(const struct method *method)
     return (struct kept_method *)method;
 }
 
+// A copy that lives as long as the module; NULL if there can be none.
+static const char *share_type_name(struct coreclr_module *module, const char *name)
+{
+    pthread_mutex_lock(&lock);
+    struct map_entry *entry = map_insert(&module->type_names, XXH3_64bits(name, strlen(name)) | 1);
+    if (entry && !entry->pointer)
+        entry->pointer = memory_copy_string(name);
+    const char *shared = entry ? entry->pointer : NULL;
+    pthread_mutex_unlock(&lock);
+    return shared && strcmp(shared, name) == 0 ? shared : NULL;
+}
+
 static struct kept_method *pack(const struct description *description, uintptr_t handle)
 {
-    struct kept_method *packed = method_clone(&description->method, sizeof(*packed));
+    struct method method = description->method;
+    const char *type =
+        description->module ? share_type_name(description->module, method.type) : NULL;
+    if (type)
+        method.type = "";
+    struct kept_method *packed = method_clone(&method, sizeof(*packed));
     if (!packed)
         return NULL;
+    if (type)
+        packed->method.type = type;
     packed->handle = handle;
-    packed->module = description->module;
     packed->is_collectible =
         (packed->method.flags & METHOD_DYNAMIC) || description->collectible_modules.count > 0;
     return packed;
@@ -90,12 +108,31 @@ struct error *coreclr_method_find(uintptr_t handle, const struct method **method
     return NULL;
 }
 
+void coreclr_methods_recall(struct map *handles)
+{
+    struct map_entry *end = handles->entries + handles->capacity;
+    pthread_mutex_lock(&lock);
+    for (struct map_entry *wanted = handles->entries; wanted < end; wanted++) {
+        if (wanted->key)
+            map_prefetch(&methods, wanted->key);
+    }
+    for (struct map_entry *wanted = handles->entries; wanted < end; wanted++) {
+        const struct map_entry *entry = wanted->key ? map_find(&methods, wanted->key) : NULL;
+        if (entry) {
+            wanted->pointer = entry->pointer;
+            __builtin_prefetch(entry->pointer);
+            __builtin_prefetch((struct method *)entry->pointer + 1);
+        }
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 static struct error *read_points(const struct kept_method *method, struct kept_points **copy)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct sequence_points points;
-    TRY(assembly_sequence_points(&method->module->assembly, method->method.token, &scratch,
-                                 &points));
+    TRY(assembly_sequence_points(coreclr_method_assembly(&method->method), method->method.token,
+                                 &scratch, &points));
     size_t size = points.count * sizeof(*points.items);
     *copy = memory_allocate(sizeof(**copy) + size);
     if (!*copy)
@@ -136,7 +173,7 @@ uintptr_t coreclr_method_handle(const struct method *method)
 
 const struct assembly *coreclr_method_assembly(const struct method *method)
 {
-    return kept(method)->module ? &kept(method)->module->assembly : NULL;
+    return method->module ? &((const struct coreclr_module *)method->module)->assembly : NULL;
 }
 
 bool coreclr_method_is_collectible(const struct method *method)

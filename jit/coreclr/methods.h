@@ -3,11 +3,16 @@
 #pragma once
 
 #include "jit/base/error.h"
+#include "jit/base/map.h"
 #include "jit/record/method.h"
 
 // `handle` is a FunctionID, which is also the JIT's method handle. The result is cached, and lives
 // until the runtime unloads the method or its module.
 struct error *coreclr_method_find(uintptr_t handle, const struct method **method);
+
+// Gives each key of `handles` its method as a pointer, if that is cached. It is faster than to find
+// them one by one.
+void coreclr_methods_recall(struct map *handles);
 
 // Read on first use, and as long-lived as the method. Empty when its module has no usable PDB.
 struct sequence_points coreclr_method_points(const struct method *method);

@@ -158,6 +158,9 @@ struct coreclr_module *coreclr_module_remove(uintptr_t handle)
 void coreclr_module_destroy(struct coreclr_module *module)
 {
     assembly_deinit(&module->assembly);
+    for (size_t slot = 0; slot < module->type_names.capacity; slot++)
+        memory_free(module->type_names.entries[slot].pointer);
+    map_deinit(&module->type_names);
     map_deinit(&module->published);
     map_deinit(&module->instances);
     map_deinit(&module->dependents);

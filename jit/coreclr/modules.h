@@ -10,6 +10,7 @@ struct coreclr_module {
     struct assembly assembly; // empty for a module that Reflection.Emit builds
     bool is_collectible;
     struct map dependents; // methods that die with it, from handle to id; methods.c guards it
+    struct map type_names; // by their hashes, for its methods to share; methods.c guards it too
     struct map instances;  // precompiled generic code; instances.c fills and guards it
     struct map published;  // addresses of precompiled code; precompiled.c guards it
     struct arena arena;

@@ -3,6 +3,25 @@
 #include "jit/coreclr/methods.h"
 #include "jit/metadata/il.h"
 
+static void list_callees(struct naming *naming, const struct trace_import *import)
+{
+    for (uint32_t index = 0; index < import->tokens.count; index++) {
+        if (import->tokens.items[index].callee)
+            map_insert(&naming->methods, import->tokens.items[index].callee);
+    }
+}
+
+void naming_prepare(struct naming *naming)
+{
+    const struct trace *trace = naming->trace;
+    list_callees(naming, &trace->root);
+    for (uint32_t index = 0; index < trace->walk.count; index++) {
+        if (trace->walk.items[index].attempt)
+            list_callees(naming, trace->walk.items[index].attempt);
+    }
+    coreclr_methods_recall(&naming->methods);
+}
+
 const struct method *naming_find(struct naming *naming, uintptr_t handle)
 {
     if (!handle || naming->error)

@@ -11,6 +11,9 @@ struct naming {
     struct error *error;
 };
 
+// Looks up together the methods that the trace calls, which makes `naming_find` fast.
+void naming_prepare(struct naming *naming);
+
 // NULL for a handle of zero, and after a failure.
 const struct method *naming_find(struct naming *naming, uintptr_t handle);
 

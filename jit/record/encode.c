@@ -1,5 +1,6 @@
 #include "jit/record/encode.h"
 
+#include "jit/base/memory.h"
 #include "jit/record/encoding.h"
 #include "jit/record/variables_encoding.h"
 
@@ -69,10 +70,11 @@ static void define_method(struct encoding *encoding, const struct method *method
     writer_u32(out, method->token);
     writer_uleb(out, method->il_size);
     writer_uleb(out, method->flags);
-    put_string(encoding, out, method->name);
-    put_string(encoding, out, method->type);
-    put_string(encoding, out, method->display);
-    put_string(encoding, out, method->parameters);
+    const char *names[] = {method->name, method->type, method->display, method->parameters};
+    for (size_t index = 0; index < COUNT_OF(names); index++)
+        string_pool_prefetch(encoding->strings, names[index]);
+    for (size_t index = 0; index < COUNT_OF(names); index++)
+        put_string(encoding, out, names[index]);
 }
 
 // A value of `methods` has the number in its low half, and the last entry to name it in the high.
@@ -232,9 +234,22 @@ static void put_body(struct encoding *encoding)
     variables_encode(out, encoding->strings, &record->variables);
 }
 
+// Nearly every method that a record names is the callee of one of its decisions.
+static void prefetch_methods(const struct encoder *encoder, const struct record *record)
+{
+    for (uint32_t index = 0; index < record->decision_count; index++) {
+        const struct method *callee = record->decisions[index].callee;
+        if (callee) {
+            map_prefetch(&encoder->methods, callee->id);
+            __builtin_prefetch(callee->display);
+        }
+    }
+}
+
 void encoder_add(struct encoder *encoder, struct string_pool *strings, const struct record *record)
 {
     struct writer *entries = &encoder->entries;
+    prefetch_methods(encoder, record);
     struct entry_header header = {0};
     size_t start = entries->size;
     writer_bytes(entries, &header, sizeof(header));

@@ -30,6 +30,16 @@ void text_defuse(char *text, size_t size)
     }
 }
 
+static uint64_t key_of(const char *text, size_t size)
+{
+    return XXH3_64bits(text, size) | 1;
+}
+
+void string_pool_prefetch(const struct string_pool *pool, const char *text)
+{
+    map_prefetch(&pool->offsets, key_of(text, strlen(text) + 1));
+}
+
 uint32_t string_pool_add(struct string_pool *pool, const char *text)
 {
     struct writer *bytes = &pool->bytes;
@@ -38,7 +48,7 @@ uint32_t string_pool_add(struct string_pool *pool, const char *text)
     size_t size = strlen(text) + 1;
     if (size == 1 || bytes->failed)
         return 0;
-    struct map_entry *entry = map_insert(&pool->offsets, XXH3_64bits(text, size) | 1);
+    struct map_entry *entry = map_insert(&pool->offsets, key_of(text, size));
     if (!entry) {
         bytes->failed = true;
         return 0;

@@ -15,5 +15,8 @@ void string_pool_deinit(struct string_pool *pool);
 // Offset zero is the empty string. Control characters are replaced, as by `text_defuse`.
 uint32_t string_pool_add(struct string_pool *pool, const char *text);
 
+// As `map_prefetch` does.
+void string_pool_prefetch(const struct string_pool *pool, const char *text);
+
 // Puts '?' for each byte of a control character other than NUL, so that a terminal obeys none.
 void text_defuse(char *text, size_t size);
