@@ -1,5 +1,6 @@
 #include "jit/agent/chunks.h"
 
+#include <sys/param.h>
 #include <sys/queue.h>
 
 #include "jit/agent/debugger.h"
@@ -8,9 +9,9 @@
 #include "jit/base/memory.h"
 #include "jit/record/decode.h"
 
-// Bounds what the debugger reads again at a stop, when methods are large.
 enum {
-    CHUNK_SIZE_LIMIT = 4 * 1024 * 1024
+    CHUNK_SIZE_LIMIT = 4 * 1024 * 1024, // bounds what the debugger must convert at a stop
+    STEADY_CHUNK_COUNT = 50,
 };
 
 // A record that may yet be withdrawn.
@@ -120,13 +121,20 @@ static struct error *append(struct store_header *store, struct lane *lane,
     return NULL;
 }
 
+// GDB's time for a new object grows with the number that it has, so in a large store they grow too.
+static uint64_t record_limit(const struct store_header *store)
+{
+    uint64_t live_count = store->counts.published - store->counts.withdrawn;
+    return MAX(CHUNK_RECORD_LIMIT, live_count / STEADY_CHUNK_COUNT);
+}
+
 // The patterns are read after the append: a breakpoint set before it is in them, and one set after
 // it finds the method among the symbols that the plugin loads.
 static void close_if_due(struct store_header *store, struct lane *lane, const struct record *record)
 {
     struct contents contents = symfile_contents(&lane->symfile);
     bool is_match = debugger_awaits_matches() && is_wanted(store, record);
-    if (lane->open->record_count >= CHUNK_RECORD_LIMIT ||
+    if (lane->open->record_count >= record_limit(store) ||
         object_size(&contents, false) >= CHUNK_SIZE_LIMIT || is_match)
         close_lane(store, lane);
     if (is_match) {
