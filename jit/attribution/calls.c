@@ -1,6 +1,7 @@
 #include "jit/attribution/calls.h"
 
 #include "jit/attribution/scope.h"
+#include "jit/base/search.h"
 
 enum {
     FEW_CANDIDATES = 16, // more than these are cut down by their marks before anything else
@@ -53,15 +54,8 @@ static struct call_index index_calls(const struct matching *matching)
 
 static bool is_listed(index_array sorted, uint32_t step)
 {
-    uint32_t low = 0;
-    for (uint32_t high = sorted.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (sorted.items[middle] < step)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < sorted.count && sorted.items[low] == step;
+    uint32_t first = COUNT_LEADING(at, sorted.count, sorted.items[at] < step);
+    return first < sorted.count && sorted.items[first] == step;
 }
 
 static void offer(struct matching *matching, struct event *event, index_array steps)

@@ -1,5 +1,7 @@
 #include "jit/attribution/evidence.h"
 
+#include "jit/base/search.h"
+
 bool fact_may_call(const struct token_fact *fact, const struct method *method)
 {
     if (fact->callee && method_same_definition(fact->callee, method))
@@ -14,15 +16,8 @@ bool fact_may_call(const struct token_fact *fact, const struct method *method)
 
 const struct token_fact *node_fact_at(const struct node_evidence *node, uint32_t il_offset)
 {
-    uint32_t low = 0;
-    uint32_t high = node->fact_count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (node->facts[middle].il_offset < il_offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < node->fact_count && node->facts[low].il_offset == il_offset ? &node->facts[low]
-                                                                             : NULL;
+    uint32_t first = COUNT_LEADING(at, node->fact_count, node->facts[at].il_offset < il_offset);
+    return first < node->fact_count && node->facts[first].il_offset == il_offset
+               ? &node->facts[first]
+               : NULL;
 }

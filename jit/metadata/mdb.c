@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "jit/base/file.h"
+#include "jit/base/search.h"
 #include "jit/metadata/tables.h"
 
 #define MDB_MAGIC UINT64_C(0x45e82623fd7fa614)
@@ -144,24 +145,20 @@ void mdb_deinit(struct mdb *mdb)
     *mdb = (struct mdb){0};
 }
 
+static uint32_t token_of_row(const struct mdb *mdb, size_t index)
+{
+    struct reader row = reader_at(mdb->methods, index * METHOD_ROW_SIZE);
+    return reader_u32(&row);
+}
+
 // The method's row, past its token; one that reads as zeros if there is none. The rows are in the
 // order of their tokens.
 static struct reader find_row(const struct mdb *mdb, uint32_t token)
 {
-    size_t low = 0;
-    size_t high = mdb->methods.size / METHOD_ROW_SIZE;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        struct reader row = reader_at(mdb->methods, middle * METHOD_ROW_SIZE);
-        uint32_t found = reader_u32(&row);
-        if (found == token)
-            return row;
-        if (found < token)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (struct reader){0};
+    size_t index =
+        COUNT_LEADING(at, mdb->methods.size / METHOD_ROW_SIZE, token_of_row(mdb, at) < token);
+    struct reader row = reader_at(mdb->methods, index * METHOD_ROW_SIZE);
+    return reader_u32(&row) == token ? row : (struct reader){0};
 }
 
 struct reader mdb_method_entry(const struct mdb *mdb, uint32_t method_token)

@@ -43,6 +43,7 @@ static const struct {
 } schema[] = {
 #define TABLE(...)
 #define COLUMN(table, name, kind) {TABLE_##table, kind},
+#include "jit/base/search.h"
 #include "jit/metadata/tables.def"
 #undef TABLE
 #undef COLUMN
@@ -274,16 +275,8 @@ static uint32_t encode(enum column column, uint32_t token)
 // How many rows have a `column` that is below `value`.
 static uint32_t count_below(const struct metadata *metadata, enum column column, uint32_t value)
 {
-    uint32_t low = 0;
-    uint32_t high = metadata->tables[schema[column].table].count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (raw_cell(metadata, column, middle + 1) < value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_LEADING(at, metadata->tables[schema[column].table].count,
+                         raw_cell(metadata, column, at + 1) < value);
 }
 
 uint32_t metadata_search(const struct metadata *metadata, enum column column, uint32_t target,

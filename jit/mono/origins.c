@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "jit/base/search.h"
 #include "jit/metadata/il.h"
 
 // An instruction as the importer made it.
@@ -84,16 +85,13 @@ static bool il_holds(struct bytes il, const void *address)
 static uint32_t find_attempt(const struct attempts *attempts, const struct interval *intervals,
                              uint64_t time, const void *cil_code)
 {
-    uint32_t low = 0;
-    for (uint32_t high = attempts->all.count; high - low > 1;) {
-        uint32_t middle = (low + high) / 2;
-        *(intervals[middle].start <= time ? &low : &high) = middle;
-    }
+    uint32_t started = COUNT_LEADING(at, attempts->all.count, intervals[at].start <= time);
+    uint32_t found = started ? started - 1 : 0;
     const struct attempt *all = attempts->all.items;
-    while (low && (all[low].state != ATTEMPT_INLINED || time >= intervals[low].end ||
-                   !il_holds(all[low].il, cil_code)))
-        low = all[low].parent;
-    return low;
+    while (found && (all[found].state != ATTEMPT_INLINED || time >= intervals[found].end ||
+                     !il_holds(all[found].il, cil_code)))
+        found = all[found].parent;
+    return found;
 }
 
 // For a `callvirt`, the importer starts the callee with a load of `this` and a check of that value.

@@ -3,23 +3,16 @@
 #include <string.h>
 
 #include "jit/base/memory.h"
+#include "jit/base/search.h"
 
 struct source_position sequence_points_find(struct sequence_points points, uint32_t il_offset)
 {
-    uint32_t low = 0;
-    uint32_t high = points.count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (points.items[middle].il_offset <= il_offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (uint32_t index = low; index-- > 0;) {
+    uint32_t passed = COUNT_LEADING(at, points.count, points.items[at].il_offset <= il_offset);
+    for (uint32_t index = passed; index-- > 0;) {
         if (points.items[index].position.line)
             return points.items[index].position;
     }
-    for (uint32_t index = low; index < points.count; index++) {
+    for (uint32_t index = passed; index < points.count; index++) {
         if (points.items[index].position.line)
             return points.items[index].position;
     }

@@ -2,20 +2,14 @@
 
 #include <stddef.h>
 
+#include "jit/base/search.h"
+
 const struct span *record_span_at(const struct record *record, uint32_t offset)
 {
     if (offset >= record->code_size)
         return NULL;
-    uint32_t low = 0;
-    uint32_t high = record->span_count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (record->spans[middle].offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &record->spans[low - 1] : NULL;
+    uint32_t started = COUNT_LEADING(at, record->span_count, record->spans[at].offset <= offset);
+    return started ? &record->spans[started - 1] : NULL;
 }
 
 const char *tier_name(enum tier tier)

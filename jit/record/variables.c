@@ -1,14 +1,13 @@
 #include "jit/record/variables.h"
 
+#include "jit/base/search.h"
 #include "jit/record/registers.h"
 
 uint32_t variables_block_at(const struct variables *variables, uint32_t il_offset)
 {
-    uint32_t block = 0;
-    for (uint32_t end = variables->block_count; block + 1 < end;) {
-        uint32_t middle = block + (end - block) / 2;
-        *(variables->blocks[middle].il_start <= il_offset ? &block : &end) = middle;
-    }
+    uint32_t started =
+        COUNT_LEADING(at, variables->block_count, variables->blocks[at].il_start <= il_offset);
+    uint32_t block = started ? started - 1 : 0;
     while (block && il_offset >= variables->blocks[block].il_end)
         block = variables->blocks[block].parent;
     return block;

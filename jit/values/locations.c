@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "jit/base/search.h"
 #include "jit/record/registers.h"
 
 static void add_unsettled(struct location_filter *filter, uint32_t start, uint32_t end)
@@ -78,15 +79,7 @@ void location_filter_init(struct location_filter *filter, struct arena *arena,
 
 static uint32_t first_ending_after(const struct code_range *ranges, uint32_t count, uint32_t offset)
 {
-    uint32_t low = 0;
-    while (low < count) {
-        uint32_t middle = low + (count - low) / 2;
-        if (ranges[middle].end > offset)
-            count = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return COUNT_LEADING(at, count, ranges[at].end <= offset);
 }
 
 static bool survives_calls(uint8_t dwarf_register)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "jit/base/search.h"
+
 #define NO_STATEMENT UINT32_MAX
 
 // Beyond this many pairs of a call and a site, the method's frames stay ambiguous.
@@ -36,12 +38,9 @@ static uint32_t statement_at(const struct matcher *matcher, uint32_t il_offset)
 {
     if (il_offset == NO_IL_OFFSET)
         return NO_STATEMENT;
-    uint32_t low = 0;
-    for (uint32_t high = matcher->statement_count; high - low > 1;) {
-        uint32_t middle = low + (high - low) / 2;
-        *(matcher->starts[middle] <= il_offset ? &low : &high) = middle;
-    }
-    return low;
+    uint32_t started =
+        COUNT_LEADING(at, matcher->statement_count, matcher->starts[at] <= il_offset);
+    return started ? started - 1 : 0;
 }
 
 static void find_statements(struct matcher *matcher)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "jit/base/memory.h"
+#include "jit/base/search.h"
 
 // Strings never move, so an open chunk has room for more than it is likely to get.
 enum {
@@ -178,15 +179,7 @@ struct error *chunk_view_update(struct target_memory memory, uint64_t address,
 
 const struct code *chunk_view_code_at(const struct chunk_view *view, uint64_t address)
 {
-    uint32_t low = 0;
-    uint32_t high = view->live_count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (view->by_address[middle]->start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct code *code = low ? view->by_address[low - 1] : NULL;
+    uint32_t started = COUNT_LEADING(at, view->live_count, view->by_address[at]->start <= address);
+    const struct code *code = started ? view->by_address[started - 1] : NULL;
     return code && address - code->start < code->size ? code : NULL;
 }

@@ -7,6 +7,7 @@
 
 #include "jit/base/arena.h"
 #include "jit/base/memory.h"
+#include "jit/base/search.h"
 #include "plugin/target/readback.h"
 
 enum {
@@ -250,16 +251,9 @@ bool native_library_row(struct native_library *library, uint64_t address, struct
 
 const char *native_library_function(const struct native_library *library, uint64_t address)
 {
-    size_t low = 0;
-    size_t high = library->function_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (library->functions[middle].st_value <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const Elf64_Sym *function = low > 0 ? &library->functions[low - 1] : NULL;
+    size_t started =
+        COUNT_LEADING(at, library->function_count, library->functions[at].st_value <= address);
+    const Elf64_Sym *function = started > 0 ? &library->functions[started - 1] : NULL;
     return function && address - function->st_value < function->st_size
                ? (const char *)library->names.data + function->st_name
                : NULL;
