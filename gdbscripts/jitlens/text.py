@@ -1,6 +1,7 @@
 """Text for the terminal. All that comes from the program goes through `safe` or `styled`."""
 
 import contextlib
+import itertools
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,6 +25,7 @@ Style = Literal[
 
 _COLOURS = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
 _FIRST_COLOUR_CODE = 30
+_LINES_A_WRITE = 1000
 _INTENSITY_CODES = {"bold": 1, "dim": 2}
 
 _escapes: dict[Style, str] | None = None
@@ -103,8 +105,9 @@ def table(columns: Sequence[Column], rows: Sequence[Sequence[str]]) -> Iterator[
 
 def write_lines(lines: Iterable[str]) -> None:
     """The lines are safe already."""
-    for line in lines:
-        gdb.write(line + "\n")
+    remaining = iter(lines)
+    while batch := list(itertools.islice(remaining, _LINES_A_WRITE)):
+        gdb.write("\n".join(batch) + "\n")
 
 
 def write_json(value: object) -> None:

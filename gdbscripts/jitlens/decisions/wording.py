@@ -1,5 +1,6 @@
 """Decisions as lines of text."""
 
+import functools
 import ntpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +17,8 @@ _OUTCOMES = {
 }
 _CONCERNS = {"aggressive": "AggressiveInlining was refused", "budget": "A budget ran out"}
 _MOST_ROOTS_NAMED = 3
+
+_file_name = functools.cache(ntpath.basename)
 
 
 def reason(decision: Decision) -> str:
@@ -41,7 +44,9 @@ def _outcome(decision: Decision) -> str:
 
 def short_position(file: str | None, line: int | None) -> str:
     """With no folders, for the rows of a long list."""
-    return text.source_position(file and ntpath.basename(file), line)
+    if file is None:
+        return ""
+    return text.styled(_file_name(file), "filename") + (f":{line}" if line else "")
 
 
 def _site(decision: Decision) -> str:
@@ -143,6 +148,7 @@ def attention_lines(report: Report) -> Iterator[str]:
 
 
 def why_lines(report: Report) -> Iterator[str]:
+    version_heading = functools.cache(lambda version: heading(report["versions"][version]))
     by_callee: dict[str, list[Decision]] = {}
     for decision in report["decisions"]:
         by_callee.setdefault(callee(decision), []).append(decision)
@@ -161,5 +167,5 @@ def why_lines(report: Report) -> Iterator[str]:
         if holders:
             yield f"{_INDENT}Inlined copies are in:"
         for version in sorted(holders):
-            yield 2 * _INDENT + heading(report["versions"][version])
+            yield 2 * _INDENT + version_heading(version)
     yield from loss_lines(report)
