@@ -47,7 +47,7 @@ def add_sample(
     location: str,
     visible_depth: int,
     exception_types: str | None,
-    frames: list[tuple[int, bool, int, int, int]],
+    frames: list[tuple[int, bool, int, tuple[int, int], int]],
     /,
 ) -> None: ...
 def compare_samples(
@@ -95,7 +95,7 @@ def find_methods(target: Target, pattern: str, /) -> list[Method]: ...
 # stack.c
 
 def logical_stack(
-    target: Target, physical: list[tuple[int, bool, int, int, int]], /
+    target: Target, physical: list[tuple[int, bool, int, tuple[int, int], int]], /
 ) -> list[tuple[int, bool, Frame]]:
     """From each `struct physical_frame` to (physical_index, is_inferred, frame)."""
 
@@ -136,11 +136,23 @@ def verify_store(target: Target, /) -> dict[str, int]: ...
 # breakpoints.c
 
 def await_locations(target: Target, nul_terminated: bytes, /) -> None: ...
-def method_entries(target: Target, location: str, only_at: int, /) -> list[tuple[int, str]]:
-    """Addresses, each with the name that the DWARF gives it there, if it does."""
 
-def location_depths(target: Target, location: str, addresses: bytes, /) -> list[int | None]:
-    """None outside managed code; otherwise see `location_depth_at`."""
+class Entry(TypedDict):
+    address: int  # zero for a copy at which some calls cannot stop
+    name: str
+    is_in_dwarf: bool
+    host: str  # the method whose code holds it
+    host_start: int
+    is_precompiled: bool
+
+class Arrival(TypedDict):
+    depth: int
+    node: int
+    name: str | None  # of that node
+
+def location_entries(target: Target, location: str, only_at: int, /) -> list[Entry]: ...
+def location_arrivals(target: Target, location: str, addresses: bytes, /) -> list[Arrival | None]:
+    """None outside managed code."""
 
 def alias_object(aliases: list[tuple[str, int]], /) -> bytes: ...
 def anchor_object(contents: bytearray, /) -> None: ...

@@ -48,6 +48,11 @@ def memory() -> Memory:
     return Memory(gdb.selected_inferior())
 
 
+def string_at(address: int) -> str:
+    value = gdb.Value(address).cast(gdb.lookup_type("char").pointer())
+    return str(value.string("utf-8", "replace"))
+
+
 def pack_addresses(addresses: Iterable[int]) -> bytes:
     """As the extension takes them."""
     return array.array("Q", addresses).tobytes()

@@ -122,14 +122,14 @@ def _signal_at(physical: list[PhysicalFrame], index: int) -> int:
         return 0
 
 
-def describe(physical: list[PhysicalFrame]) -> list[tuple[int, bool, int, int, int]]:
+def describe(physical: list[PhysicalFrame]) -> list[tuple[int, bool, int, tuple[int, int], int]]:
     """The frames as C takes them: each a `struct physical_frame`."""
     return [
         (
             levels[-1].pc(),
             is_interrupted,
             _frame_pointer(levels[-1]),
-            last_stop.entered_depth(len(levels)) if is_interrupted and index == 0 else 0,
+            last_stop.entered(len(levels)) if is_interrupted and index == 0 else (0, 0),
             _signal_at(physical, index) if is_interrupted else 0,
         )
         for index, (levels, is_interrupted) in enumerate(physical)

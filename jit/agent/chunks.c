@@ -48,13 +48,6 @@ static struct chunk_list occupied; // the collectible lane's chunks, but for tho
 static struct chunk_list sparse;   // closed, and more than half withdrawn
 static struct map tenants_by_method;
 
-static bool is_wanted(const struct store_header *store, const struct record *record)
-{
-    uint32_t size = __atomic_load_n(&store->control.patterns_size, __ATOMIC_ACQUIRE);
-    return size && size <= sizeof(store->control.patterns) &&
-           patterns_match((struct bytes){(const uint8_t *)store->control.patterns, size}, record);
-}
-
 static bool is_sparse(const struct chunk *chunk)
 {
     return chunk->is_closed && chunk->withdrawn_count * 2 > chunk->record_count;
@@ -133,7 +126,7 @@ static uint64_t record_limit(const struct store_header *store)
 static void close_if_due(struct store_header *store, struct lane *lane, const struct record *record)
 {
     struct contents contents = symfile_contents(&lane->symfile);
-    bool is_match = debugger_awaits_matches() && is_wanted(store, record);
+    bool is_match = patterns_match(debugger_patterns(), record);
     if (lane->open->record_count >= record_limit(store) ||
         object_size(&contents, false) >= CHUNK_SIZE_LIMIT || is_match)
         close_lane(store, lane);
@@ -248,9 +241,9 @@ struct error *chunks_add(struct store_header *store, const struct record *record
 }
 
 // When in doubt, yes.
-static bool has_wanted_tenant(const struct store_header *store, const struct chunk *chunk)
+static bool has_wanted_tenant(const struct chunk *chunk)
 {
-    if (!store->control.patterns_size)
+    if (!debugger_patterns().size)
         return false;
     AUTO_ARENA struct arena arena = {0};
     struct catalog catalog = {0};
@@ -259,7 +252,7 @@ static bool has_wanted_tenant(const struct store_header *store, const struct chu
          tenant = TAILQ_NEXT(tenant, in_chunk)) {
         struct record record;
         error = code_decode(&catalog.codes.items[tenant->index], &arena, &record);
-        if (!error && is_wanted(store, &record))
+        if (!error && patterns_match(debugger_patterns(), &record))
             return true;
     }
     bool failed = error;
@@ -276,7 +269,7 @@ static void withdraw(struct store_header *store, struct tenant *tenant)
     listing_retract(chunk->listing);
     evict(tenant);
     store->counts.withdrawn++;
-    if (!was_held || !has_wanted_tenant(store, chunk))
+    if (!was_held || !has_wanted_tenant(chunk))
         return;
     if (chunk->is_closed)
         listing_announce(chunk->listing);

@@ -27,6 +27,14 @@ __attribute__((noipa)) void jitlens_on_match(uint64_t code_start)
     (void)code_start;
 }
 
+void jitlens_on_precompiled(uint64_t code_start, const char *name, bool *is_refused);
+// NOLINTNEXTLINE(readability-non-const-parameter): the debugger writes there
+__attribute__((noipa)) void jitlens_on_precompiled(uint64_t code_start, const char *name,
+                                                   bool *is_refused)
+{
+    (void)code_start, (void)name, (void)is_refused;
+}
+
 static pthread_key_t thrower_key;
 static bool has_thrower_key;
 
@@ -117,9 +125,21 @@ bool debugger_awaits_unhandled(void)
     return debugger_stops_at(jitlens_on_unhandled);
 }
 
-bool debugger_awaits_matches(void)
+struct bytes debugger_patterns(void)
 {
-    return debugger_stops_at(jitlens_on_match);
+    if (!jitlens_store || !debugger_stops_at(jitlens_on_match))
+        return (struct bytes){0};
+    const struct store_control *control = &jitlens_store->control;
+    uint32_t size = __atomic_load_n(&control->patterns_size, __ATOMIC_ACQUIRE);
+    return (struct bytes){(const uint8_t *)control->patterns,
+                          size <= sizeof(control->patterns) ? size : 0};
+}
+
+bool debugger_refuses_precompiled(uint64_t code_start, const char *name)
+{
+    bool is_refused = false;
+    jitlens_on_precompiled(code_start, name, &is_refused);
+    return is_refused;
 }
 
 void debugger_announce_match(uint64_t code_start)

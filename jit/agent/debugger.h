@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "jit/base/reader.h"
+
 #define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
 
 // Call once the runtime has installed its handlers. `own_signals` are those that it sends itself or
@@ -23,8 +25,13 @@ void debugger_announce_unhandled(void);
 // Whether a debugger has its breakpoint on the second: without one, spare the work of finding out.
 bool debugger_awaits_unhandled(void);
 
-// For the agent itself. A debugger that has detached leaves its patterns behind, but awaits
-// nothing. A match is announced once GDB has the code that a breakpoint is waiting for.
+// What breakpoints are waiting for, as in jit/agent/patterns.h. Empty once GDB has detached.
+struct bytes debugger_patterns(void);
+
+// Asks about the precompiled code of a method, before it runs. `code_start` is that of a published
+// record in which something awaited is inlined, or zero if the code has no record.
+bool debugger_refuses_precompiled(uint64_t code_start, const char *name);
+
+// For the agent itself. A match is announced once GDB has the code that is awaited.
 bool debugger_stops_at(const void *function);
-bool debugger_awaits_matches(void);
 void debugger_announce_match(uint64_t code_start);

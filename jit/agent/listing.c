@@ -141,7 +141,7 @@ struct error *listing_place(struct store_header *store, struct listing **listing
 
     expect_attach(new);
     // GDB would search it for each pending breakpoint, which the library knows to be in vain.
-    bool can_wait = store->control.patterns_size && debugger_awaits_matches();
+    bool can_wait = debugger_patterns().size;
     if (is_sealed && !can_wait)
         listing_announce(new);
     return NULL;

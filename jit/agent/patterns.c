@@ -28,17 +28,22 @@ static struct line_location parse_line(const char *location)
 }
 
 // GDB moves a breakpoint on a line without code to the next that has some.
+static bool position_is_at_or_after(struct source_position position, uint32_t opening_line,
+                                    struct line_location wanted)
+{
+    if (!position.file || !position.line || position.line < wanted.line)
+        return false;
+    if (wanted.line && position.line != wanted.line && opening_line > wanted.line)
+        return false;
+    size_t length = strlen(position.file);
+    return length >= wanted.file_length && memcmp(position.file + length - wanted.file_length,
+                                                  wanted.file, wanted.file_length) == 0;
+}
+
 static bool is_at_or_after(const struct record *record, struct place place,
                            struct line_location wanted)
 {
-    if (!place.position.file || !place.position.line || place.position.line < wanted.line)
-        return false;
-    if (wanted.line && place.position.line != wanted.line &&
-        record->nodes[place.node].opening.line > wanted.line)
-        return false;
-    size_t length = strlen(place.position.file);
-    return length >= wanted.file_length && memcmp(place.position.file + length - wanted.file_length,
-                                                  wanted.file, wanted.file_length) == 0;
+    return position_is_at_or_after(place.position, record->nodes[place.node].opening.line, wanted);
 }
 
 static bool holds_line(const struct record *record, struct line_location wanted)
@@ -48,7 +53,9 @@ static bool holds_line(const struct record *record, struct line_location wanted)
             return true;
     }
     for (uint32_t index = 1; index < record->node_count; index++) {
-        if (is_at_or_after(record, record->nodes[index].call_site, wanted))
+        const struct inline_node *node = &record->nodes[index];
+        if (is_at_or_after(record, node->call_site, wanted) ||
+            (wanted.line && position_is_at_or_after(node->opening, node->opening.line, wanted)))
             return true;
     }
     return false;
@@ -77,4 +84,28 @@ bool patterns_match(struct bytes patterns, const struct record *record)
 bool location_holds_place(const char *location, const struct record *record, struct place place)
 {
     return is_at_or_after(record, place, parse_line(location));
+}
+
+bool location_matches_definition(const char *location, const struct method *method,
+                                 struct sequence_points points)
+{
+    if (!location_is_line(location))
+        return pattern_matches_definition(location, method);
+    struct line_location wanted = parse_line(location);
+    uint32_t opening_line = sequence_points_find(points, 0).line;
+    for (uint32_t index = 0; wanted.line && index < points.count; index++) {
+        if (position_is_at_or_after(points.items[index].position, opening_line, wanted))
+            return true;
+    }
+    return false;
+}
+
+bool patterns_match_definition(struct bytes patterns, const struct method *method,
+                               struct sequence_points points)
+{
+    for (struct reader reader = reader_at(patterns, 0); reader_remaining(&reader);) {
+        if (location_matches_definition(reader_string(&reader), method, points))
+            return true;
+    }
+    return false;
 }

@@ -17,3 +17,9 @@ bool location_holds_place(const char *location, const struct record *record, str
 
 // `patterns` is a series of NUL-terminated locations.
 bool patterns_match(struct bytes patterns, const struct record *record);
+
+// The same for a method as metadata has it, with no generic arguments, and for all its instances.
+bool location_matches_definition(const char *location, const struct method *method,
+                                 struct sequence_points points);
+bool patterns_match_definition(struct bytes patterns, const struct method *method,
+                               struct sequence_points points);

@@ -162,6 +162,7 @@ void coreclr_module_destroy(struct coreclr_module *module)
         memory_free(module->type_names.entries[slot].pointer);
     map_deinit(&module->type_names);
     map_deinit(&module->published);
+    map_deinit(&module->inliners);
     map_deinit(&module->instances);
     map_deinit(&module->dependents);
     arena_deinit(&module->arena);

@@ -13,6 +13,8 @@ struct coreclr_module {
     struct map type_names; // by their hashes, for its methods to share; methods.c guards it too
     struct map instances;  // precompiled generic code; instances.c fills and guards it
     struct map published;  // addresses of precompiled code; precompiled.c guards it
+    struct map inliners;   // of what breakpoints await; inliners.c fills and guards it
+    uint64_t inliners_patterns; // a hash of the patterns that it was filled for
     struct arena arena;
 };
 

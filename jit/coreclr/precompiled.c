@@ -3,7 +3,10 @@
 #include <pthread.h>
 
 #include "jit/agent/agent.h"
+#include "jit/agent/debugger.h"
+#include "jit/agent/patterns.h"
 #include "jit/coreclr/frames.h"
+#include "jit/coreclr/inliners.h"
 #include "jit/coreclr/instances.h"
 #include "jit/coreclr/methods.h"
 #include "jit/coreclr/runtime.h"
@@ -14,6 +17,7 @@ struct binding {
     const struct method *method;
     struct coreclr_module *module; // whose image holds the code
     uint32_t function;
+    uint64_t code_start; // once it is published
     struct arena arena;
 };
 
@@ -107,7 +111,40 @@ static struct error *publish(void *context)
         coreclr_describe_clause(&record, clauses[index].flags, clauses[index].type_or_filter);
     if (points.count)
         TRY(add_lines(binding, &record, points));
-    return publish_once(binding, &record);
+    TRY(publish_once(binding, &record));
+    binding->code_start = record.code_start;
+    return NULL;
+}
+
+static struct error *offer(struct binding *binding, struct bytes patterns, bool *is_refused)
+{
+    const struct method *method = binding->method;
+    bool holds_copy = false;
+    if (method->module)
+        TRY(inliners_hold_awaited((struct coreclr_module *)method->module, method->token, patterns,
+                                  &holds_copy));
+    if (!holds_copy && !patterns_match_definition(patterns, method, coreclr_method_points(method)))
+        return NULL;
+    error_destroy(arena_guard(&binding->arena, publish, binding));
+    if (holds_copy || !binding->code_start)
+        *is_refused = debugger_refuses_precompiled(binding->code_start, method->display);
+    return NULL;
+}
+
+bool coreclr_precompiled_code_suits_debugger(uintptr_t handle)
+{
+    struct bytes patterns = debugger_patterns();
+    if (!patterns.size)
+        return true;
+    struct binding binding = {0};
+    bool is_refused = false;
+    struct error *error = coreclr_method_find(handle, &binding.method);
+    if (!error)
+        error = offer(&binding, patterns, &is_refused);
+    arena_deinit(&binding.arena);
+    if (error)
+        agent_count_loss(error);
+    return !is_refused;
 }
 
 void coreclr_precompiled_code_found(uintptr_t handle)

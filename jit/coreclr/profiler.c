@@ -200,8 +200,8 @@ static hresult compilation_finished(void *self, uintptr_t method)
 
 static hresult allow_precompiled_code(void *self, uintptr_t method, int32_t *is_allowed)
 {
-    (void)self, (void)method;
-    *is_allowed = true;
+    (void)self;
+    *is_allowed = coreclr_precompiled_code_suits_debugger(method);
     return COM_OK;
 }
 

@@ -193,3 +193,16 @@ bool pattern_matches(const char *pattern, const struct method *method)
         return true;
     return name_matches(text, method);
 }
+
+bool pattern_matches_definition(const char *pattern, const struct method *method)
+{
+    if (pattern_matches(pattern, method))
+        return true;
+    if (!strchr(method->display, '<'))
+        return false;
+    AUTO_WRITER struct writer general = {0};
+    write_without_arguments(&general, pattern, OMIT_ALL_ARGUMENTS);
+    const char *text = writer_as_string(&general);
+    const char *parameters = text ? find_parameters(whole(text)) : NULL;
+    return text && name_matches(parameters ? (struct text){text, parameters} : whole(text), method);
+}

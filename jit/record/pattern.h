@@ -13,3 +13,6 @@
 #include "jit/record/method.h"
 
 bool pattern_matches(const char *pattern, const struct method *method);
+
+// Also if it may name an instance of a method that has no generic arguments yet.
+bool pattern_matches_definition(const char *pattern, const struct method *method);

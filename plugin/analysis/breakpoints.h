@@ -1,24 +1,41 @@
-// Where in compiled code a breakpoint belongs. Locations are those of jit/agent/patterns.h.
+// Where in compiled code a breakpoint belongs.
 #pragma once
 
 #include "plugin/target/target.h"
 
-// Where one call of a method begins: past the prologue, or at the start of an inlined copy.
+struct locator {
+    struct target *target;
+    struct inference *inference;
+    struct target_memory memory;
+    const char *location; // as in jit/agent/patterns.h
+    struct arena *arena;
+};
+
+// Where calls of a method begin: past the prologue, or at an inlined copy.
 struct entry {
-    uint64_t address; // zero for a copy to which no instruction is attributed
+    uint64_t address; // zero for a copy at which some calls cannot stop
     const struct method *method;
-    bool is_in_dwarf; // not so if the instruction there is shown as its caller's
+    const struct record *record;
+    uint32_t node;
+    bool is_in_dwarf; // so GDB finds it by the method's full name
 };
 
 typedef ARRAY(struct entry) entry_list;
 
-// Adds the entries of the methods that `pattern` names: in the code at `only_at`, or if that is
-// zero in all code.
-struct error *entries_find(struct target *target, const char *pattern, uint64_t only_at,
-                           struct arena *arena, entry_list *entries);
+// Adds the entries in the code at `only_at`, or if that is zero in all code. GDB finds a line by
+// itself, so for one there are only those with no address.
+struct error *entries_find(const struct locator *locator, uint64_t only_at, entry_list *entries);
 
-// How many levels of the inline chain at `address` lead to `location`. Zero if a stop there would
-// be false: GDB slides a line into the next method, and takes code that is entered in mid-loop for
-// the start of a call, and may stop twice in a line. `others` are all addresses of the breakpoint.
-uint32_t location_depth_at(const struct record *record, const char *location, uint64_t address,
-                           const uint64_t *others, size_t other_count);
+// What a stop at an address means.
+struct arrival {
+    bool is_managed;
+    // How many of the inline levels that GDB has there lead to the location. Zero if a stop would
+    // be false: GDB slides a line into the next method, takes code that is entered in mid-loop for
+    // the start of a call, may stop twice in a line, and takes any code of a copy for its start.
+    uint32_t depth;
+    uint32_t node; // if not zero, the copy that is called, though GDB has no level for it there
+    const struct method *method;
+};
+
+struct error *arrivals_find(const struct locator *locator, const uint64_t *addresses, size_t count,
+                            struct arrival **arrivals);

@@ -2,14 +2,24 @@
 
 #include <sys/param.h>
 
+uint32_t frame_shared_depth(const struct record *record, uint32_t first, uint32_t second)
+{
+    while (first != second) {
+        uint32_t *deeper = first > second ? &first : &second;
+        *deeper = record->nodes[*deeper].call_site.node;
+    }
+    uint32_t depth = 1;
+    for (; first != 0; first = record->nodes[first].call_site.node)
+        depth++;
+    return depth;
+}
+
 struct frame_chain frame_chain_at(struct arena *arena, const struct record *record,
                                   struct place place)
 {
     if (place.node == NO_NODE)
         place = (struct place){.il_offset = NO_IL_OFFSET};
-    uint32_t depth = 1;
-    for (uint32_t node = place.node; node != 0; node = record->nodes[node].call_site.node)
-        depth++;
+    uint32_t depth = frame_shared_depth(record, place.node, place.node);
     struct logical_frame *frames = ARENA_NEW(arena, struct logical_frame, depth);
     for (uint32_t index = 0; index < depth; index++) {
         const struct inline_node *node = &record->nodes[place.node];

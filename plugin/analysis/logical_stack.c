@@ -237,6 +237,18 @@ static const struct resolution *resolve(struct stack_builder *builder,
     return entry->pointer;
 }
 
+static const struct resolution *enter(struct stack_builder *builder,
+                                      const struct located_frame *frame, uint32_t node)
+{
+    const struct record *record = frame->code.record;
+    struct resolution resolution = {
+        .frames = frame_chain_at(&builder->arena, record,
+                                 (struct place){node, 0, record->nodes[node].opening}),
+        .shown_depth = frame_shared_depth(record, node, frame->code.span->shown.node),
+    };
+    return arena_copy(&builder->arena, &resolution, sizeof(resolution));
+}
+
 static struct error *resolve_frames(void *context)
 {
     struct build *build = context;
@@ -256,7 +268,10 @@ static struct error *resolve_frames(void *context)
         }
         if (!builder->has_graph && callee.kind != CALLEE_NONE && (record || callee.record))
             TRY(build_graph(builder));
-        frame->resolution = resolve(builder, frame, callee);
+        uint32_t entered = build->physical[index].entered_node;
+        frame->resolution = entered && frame->code.span && entered < record->node_count
+                                ? enter(builder, frame, entered)
+                                : resolve(builder, frame, callee);
         if (frame->is_inferred && record->decision_count)
             add_inferred(builder, record); // its caller has to know of recursion that became a loop
         if (frame->funclet && frame->funclet->is_filter)

@@ -24,6 +24,8 @@ struct physical_frame {
     // If not zero, how many inline levels have been entered: a debugger that stops before the first
     // instruction of an inlined method shows the call first.
     uint32_t entered_depth;
+    // If not zero, the stop is for a call of this inlined copy, which does not own the instruction.
+    uint32_t entered_node;
     enum trap trap;
 };
 
@@ -74,6 +76,9 @@ struct error *logical_stack_build(struct stack_builder *builder, struct arena *a
 // The frames of `place`, from its own method out to the record's root. Call it under `arena_guard`.
 struct frame_chain frame_chain_at(struct arena *arena, const struct record *record,
                                   struct place place);
+
+// How many outer frames two nodes have in common. With one node twice, its depth.
+uint32_t frame_shared_depth(const struct record *record, uint32_t first, uint32_t second);
 
 // One FRAME of docs/json.md, as an item of an array; and an array of them.
 void logical_frame_write(struct json *json, const struct logical_frame *frame);

@@ -4,7 +4,6 @@ enum {
     // The JIT's own limits. With a profile it takes larger methods than without.
     INLINE_DEPTH_LIMIT = 20,
     INLINE_SIZE_LIMIT = 1024,
-    NODE_LIMIT = 4000,
     RETURN_STEP_LIMIT = 16,
 };
 
@@ -133,7 +132,7 @@ static void add_node(struct builder *builder, const struct known_method *known,
 {
     struct call_tree *tree = builder->tree;
     struct arena *arena = builder->resolver->arena;
-    if (tree->nodes.count >= NODE_LIMIT) {
+    if (tree->nodes.count >= CALL_TREE_NODE_LIMIT) {
         tree->is_cut_short = true;
         return;
     }

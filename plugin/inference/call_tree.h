@@ -4,6 +4,10 @@
 #include "plugin/inference/image_facts.h"
 #include "plugin/inference/pointers.h"
 
+enum {
+    CALL_TREE_NODE_LIMIT = 4000,
+};
+
 struct call_site {
     struct place place;
     uint32_t root_offset;              // of the root's own call that leads here, or NO_IL_OFFSET

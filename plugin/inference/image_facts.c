@@ -1,6 +1,6 @@
 #include "plugin/inference/image_facts.h"
 
-#include "jit/metadata/native_format.h"
+#include "jit/metadata/inlining.h"
 #include "jit/metadata/ready_to_run.h"
 
 // readytorun.h
@@ -21,18 +21,13 @@ enum {
     HELPER_RETHROW = 0x21,
     HELPER_OVERFLOW = 0x22,
     HELPER_DIVISION_BY_ZERO = 0x26,
-    HEADER_FLAGS = 8,
-    IMAGE_HAS_WIDE_VERSION_BUBBLE = 0x40,
-    INLINEE_FLAG_BITS = 2,
-    INLINEE_CROSSES_MODULES = 0x3,
-    INLINER_HAS_MODULE = 0x1,
 };
 
 struct inlining_table {
     bool is_complete;
-    struct map last_pairs; // by the inliner's row
+    struct map last_pairs; // by the inliner's token
     ARRAY(struct inlining_pair {
-        uint32_t inlinee_row;
+        uint32_t inlinee;
         uint32_t previous; // of the same inliner, counting from 1
     })
     pairs;
@@ -109,41 +104,23 @@ struct import image_import(struct resolver *resolver, struct known_assembly *ass
     return (struct import){is_virtual ? IMPORT_VIRTUAL_METHOD : IMPORT_METHOD, known};
 }
 
-// An entry is an inlinee and its inliners. False for one that involves another module.
-static bool read_inliners(struct arena *arena, struct inlining_table *table, struct reader *entry,
-                          bool names_modules)
-{
-    uint32_t remaining = native_unsigned(entry);
-    uint32_t inlinee = native_unsigned(entry);
-    if (remaining < 1U + names_modules || (inlinee & INLINEE_CROSSES_MODULES) ||
-        (names_modules && native_unsigned(entry) != 0))
-        return false;
-    uint32_t row = 0;
-    for (remaining -= 1 + names_modules; remaining > 0 && !entry->failed; remaining--) {
-        uint32_t advance = native_unsigned(entry);
-        row += advance >> names_modules;
-        if (!row || (names_modules && (advance & INLINER_HAS_MODULE)))
-            return false;
-        struct map_entry *last = map_insert(&table->last_pairs, row);
-        *ARRAY_PUSH(arena, &table->pairs) =
-            (struct inlining_pair){token_row(inlinee >> INLINEE_FLAG_BITS), (uint32_t)last->value};
-        last->value = table->pairs.count;
-    }
-    return !entry->failed;
-}
-
 static struct inlining_table *read_inlining(struct arena *arena, const struct pe_image *image)
 {
-    struct bytes section = ready_section(image, READY_INLINING);
     struct inlining_table *table = ARENA_NEW(arena, struct inlining_table, 1);
-    *table = (struct inlining_table){.is_complete = section.size > 0, .last_pairs.arena = arena};
-    struct reader header = reader_at(image->native_header, HEADER_FLAGS);
-    bool names_modules = reader_u32(&header) & IMAGE_HAS_WIDE_VERSION_BUBBLE;
-    struct native_entries entries = native_table_entries(section);
-    // Entries that overlap could list far more pairs than the section has bytes.
-    for (struct reader entry; table->is_complete && native_table_next(&entries, &entry);)
-        table->is_complete =
-            read_inliners(arena, table, &entry, names_modules) && table->pairs.count < section.size;
+    table->last_pairs.arena = arena;
+    struct inlining_reader reader = inlining_open(image);
+    size_t size = ready_section(image, READY_INLINING).size;
+    for (uint32_t inlinee; !reader.is_incomplete && (inlinee = inlining_next_inlinee(&reader));) {
+        for (uint32_t inliner; (inliner = inlining_next_inliner(&reader));) {
+            struct map_entry *last = map_insert(&table->last_pairs, inliner);
+            *ARRAY_PUSH(arena, &table->pairs) =
+                (struct inlining_pair){inlinee, (uint32_t)last->value};
+            last->value = table->pairs.count;
+        }
+        // Entries that overlap could list far more pairs than the section has bytes.
+        reader.is_incomplete |= table->pairs.count >= size;
+    }
+    table->is_complete = !reader.is_incomplete;
     return table;
 }
 
@@ -157,11 +134,10 @@ bool image_inlinees(struct resolver *resolver, const struct known_method *root,
     if (!table->is_complete || root->is_non_versionable)
         return false;
     ARRAY(const struct known_method *) found = {0};
-    const struct map_entry *last = map_find(&table->last_pairs, token_row(root->method.token));
+    const struct map_entry *last = map_find(&table->last_pairs, root->method.token);
     for (uint64_t number = last ? last->value : 0; number;) {
         const struct inlining_pair *pair = &table->pairs.items[number - 1];
-        const struct known_method *inlinee =
-            resolver_method(resolver, home, token_make(TABLE_METHOD_DEF, pair->inlinee_row));
+        const struct known_method *inlinee = resolver_method(resolver, home, pair->inlinee);
         if (!inlinee)
             return false;
         *ARRAY_PUSH(resolver->arena, &found) = inlinee;

@@ -284,3 +284,43 @@ const struct lineage *inference_lineage(struct inference *inference, const struc
         error_destroy(arena_guard(&inference->arena, find_lineage, &job));
     return job.result;
 }
+
+struct definition_job {
+    struct resolver *resolver;
+    const struct method *method;
+    const struct known_method *result;
+    struct method_set *inlinees; // NULL if they are not wanted
+};
+
+static struct error *find_definition(void *context)
+{
+    struct definition_job *job = context;
+    struct known_assembly *home = resolver_assembly(job->resolver, job->method->module);
+    if (home && token_table(job->method->token) == TABLE_METHOD_DEF)
+        job->result = resolver_method(job->resolver, home, job->method->token);
+    if (job->result && job->inlinees)
+        image_inlinees(job->resolver, job->result, job->inlinees);
+    return NULL;
+}
+
+static const struct known_method *look_up(struct inference *inference, const struct method *method,
+                                          struct method_set *inlinees)
+{
+    struct definition_job job = {&inference->resolver, method, .inlinees = inlinees};
+    if (inference->resolver.count)
+        error_destroy(arena_guard(&inference->arena, find_definition, &job));
+    return job.result;
+}
+
+const struct known_method *inference_definition(struct inference *inference,
+                                                const struct method *method)
+{
+    return look_up(inference, method, NULL);
+}
+
+struct method_set inference_inlinees(struct inference *inference, const struct method *method)
+{
+    struct method_set inlinees = {0};
+    look_up(inference, method, &inlinees);
+    return inlinees;
+}

@@ -2,6 +2,7 @@
 // its IL and its machine code. Needs the assemblies' files.
 #pragma once
 
+#include "plugin/inference/image_facts.h"
 #include "plugin/inference/lineage.h"
 #include "plugin/target/target.h"
 
@@ -23,3 +24,8 @@ bool inference_may_tail_call(struct inference *inference, const struct code *cod
 
 // NULL without the assembly's file. It lives as long as a completed record.
 const struct lineage *inference_lineage(struct inference *inference, const struct method *method);
+
+// The same for a method's IL and lines, and for what its precompiled code is known to have inlined.
+const struct known_method *inference_definition(struct inference *inference,
+                                                const struct method *method);
+struct method_set inference_inlinees(struct inference *inference, const struct method *method);

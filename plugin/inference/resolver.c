@@ -16,30 +16,41 @@ enum {
 // Keeps the ids of methods that are only read from a file apart from those of the store.
 #define INFERRED_ID (UINT64_C(1) << 63)
 
+static void init_assembly(struct known_assembly *known, struct arena *arena,
+                          const struct module *given)
+{
+    struct module *module = arena_copy(arena, given, sizeof(*module));
+    module->name = arena_copy_string(arena, module->name);
+    module->path = arena_copy_string(arena, module->path);
+    known->module = module;
+    known->methods.arena = arena;
+    known->types.arena = arena;
+    known->ancestries.arena = arena;
+    known->pointer_sites.arena = arena;
+}
+
+static void deinit_assembly(struct known_assembly *known)
+{
+    assembly_deinit(&known->assembly);
+    file_unmap(&known->file);
+}
+
 void resolver_init(struct resolver *resolver, struct arena *arena, const struct map *modules)
 {
     *resolver = (struct resolver){arena, ARENA_NEW(arena, struct known_assembly, modules->count)};
     for (size_t slot = 0; slot < modules->capacity; slot++) {
-        if (!modules->entries[slot].key)
-            continue;
-        struct known_assembly *known = &resolver->assemblies[resolver->count++];
-        struct module *module = arena_copy(arena, modules->entries[slot].pointer, sizeof(*module));
-        module->name = arena_copy_string(arena, module->name);
-        module->path = arena_copy_string(arena, module->path);
-        known->module = module;
-        known->methods.arena = arena;
-        known->types.arena = arena;
-        known->ancestries.arena = arena;
-        known->pointer_sites.arena = arena;
+        if (modules->entries[slot].key)
+            init_assembly(&resolver->assemblies[resolver->count++], arena,
+                          modules->entries[slot].pointer);
     }
 }
 
 void resolver_deinit(struct resolver *resolver)
 {
-    for (uint32_t index = 0; index < resolver->count; index++) {
-        assembly_deinit(&resolver->assemblies[index].assembly);
-        file_unmap(&resolver->assemblies[index].file);
-    }
+    for (uint32_t index = 0; index < resolver->count; index++)
+        deinit_assembly(&resolver->assemblies[index]);
+    for (struct known_assembly *other = resolver->others; other; other = other->next)
+        deinit_assembly(other);
 }
 
 static struct error *read_assembly(struct known_assembly *known)
@@ -65,14 +76,27 @@ static bool is_readable(struct known_assembly *known)
     return known->assembly.image.metadata.size;
 }
 
+static struct known_assembly *find_assembly(struct resolver *resolver, const struct module *module)
+{
+    for (uint32_t index = 0; index < resolver->count; index++) {
+        if (resolver->assemblies[index].module->id == module->id)
+            return &resolver->assemblies[index];
+    }
+    struct known_assembly *other = resolver->others;
+    while (other && other->module->id != module->id)
+        other = other->next;
+    if (other)
+        return other;
+    other = ARENA_NEW(resolver->arena, struct known_assembly, 1);
+    init_assembly(other, resolver->arena, module);
+    other->next = resolver->others;
+    return resolver->others = other;
+}
+
 struct known_assembly *resolver_assembly(struct resolver *resolver, const struct module *module)
 {
-    for (uint32_t index = 0; module && index < resolver->count; index++) {
-        struct known_assembly *known = &resolver->assemblies[index];
-        if (known->module->id == module->id)
-            return is_readable(known) ? known : NULL;
-    }
-    return NULL;
+    struct known_assembly *known = module ? find_assembly(resolver, module) : NULL;
+    return known && is_readable(known) ? known : NULL;
 }
 
 static uint64_t hash_type(const struct metadata *metadata, uint32_t token)

@@ -16,6 +16,7 @@ struct known_assembly {
     struct inlining_table *inlining;
     struct map pointer_sites; // by a hash of the name of the method that they point to
     bool has_pointer_sites;
+    struct known_assembly *next; // among the resolver's `others`
 };
 
 struct known_method {
@@ -40,6 +41,7 @@ struct resolver {
     struct arena *arena;
     struct known_assembly *assemblies;
     uint32_t count;
+    struct known_assembly *others; // that have no code of their own, and were asked for later
 };
 
 // Copies `modules`, which maps ids to a `struct module` each.

@@ -41,6 +41,8 @@ struct error *call_failed_in_python(void);
 // Shared by all calls until the target next changes.
 struct stack_builder;
 struct error *call_stack_builder(struct call *call, struct stack_builder **builder);
+struct inference;
+struct error *call_inference(struct call *call, struct inference **inference);
 
 // Replaces a record that has no inline tree with the one that is inferred for it, if there is one.
 struct error *call_complete_record(struct call *call, const struct record **record);

@@ -1,7 +1,7 @@
 #include "plugin/python/binding.h"
 
-#include "jit/agent/patterns.h"
 #include "plugin/analysis/breakpoint_objects.h"
+#include "plugin/analysis/breakpoints.h"
 #include "plugin/analysis/stepping.h"
 
 BINDING(await_locations)
@@ -12,43 +12,63 @@ BINDING(await_locations)
     return target_set_patterns(call->target, (struct bytes){(const uint8_t *)locations, size});
 }
 
-BINDING(method_entries)
+static struct error *init_locator(struct call *call, struct locator *locator)
 {
-    const char *location;
+    locator->target = call->target;
+    locator->memory = call->memory;
+    locator->arena = &call->arena;
+    return call_inference(call, &locator->inference);
+}
+
+BINDING(location_entries)
+{
+    struct locator locator;
     unsigned long long only_at;
-    TRY(call_parse_with_target(call, "sK", &location, &only_at));
+    TRY(call_parse_with_target(call, "sK", &locator.location, &only_at));
+    TRY(init_locator(call, &locator));
     entry_list entries = {0};
-    if (!location_is_line(location))
-        TRY(entries_find(call->target, location, only_at, &call->arena, &entries));
-    json_begin_array(&call->result, NULL);
-    for (uint32_t index = 0; index < entries.count; index++) {
-        json_begin_array(&call->result, NULL);
-        json_unsigned(&call->result, NULL, entries.items[index].address);
-        json_string(&call->result, NULL,
-                    entries.items[index].is_in_dwarf ? entries.items[index].method->display : "");
-        json_end_array(&call->result);
+    TRY(entries_find(&locator, only_at, &entries));
+    struct json *json = &call->result;
+    json_begin_array(json, NULL);
+    for (const struct entry *entry = entries.items; entry < entries.items + entries.count;
+         entry++) {
+        json_begin_object(json, NULL);
+        json_unsigned(json, "address", entry->address);
+        json_string(json, "name", entry->method->display);
+        json_bool(json, "is_in_dwarf", entry->is_in_dwarf);
+        json_string(json, "host", entry->record->nodes[0].method->display);
+        json_unsigned(json, "host_start", entry->record->code_start);
+        json_bool(json, "is_precompiled", entry->record->tier == TIER_PRECOMPILED);
+        json_end_object(json);
     }
-    json_end_array(&call->result);
+    json_end_array(json);
     return NULL;
 }
 
-BINDING(location_depths)
+BINDING(location_arrivals)
 {
-    const char *location;
+    struct locator locator;
     const uint64_t *addresses;
     Py_ssize_t size;
-    TRY(call_parse_with_target(call, "sy#", &location, &addresses, &size));
+    TRY(call_parse_with_target(call, "sy#", &locator.location, &addresses, &size));
+    TRY(init_locator(call, &locator));
     size_t count = (size_t)size / sizeof(*addresses);
-    json_begin_array(&call->result, NULL);
-    for (size_t index = 0; index < count; index++) {
-        const struct record *record = target_record_at(call->target, addresses[index]);
-        if (record)
-            json_unsigned(&call->result, NULL,
-                          location_depth_at(record, location, addresses[index], addresses, count));
-        else
-            json_null(&call->result, NULL);
+    struct arrival *arrivals;
+    TRY(arrivals_find(&locator, addresses, count, &arrivals));
+    struct json *json = &call->result;
+    json_begin_array(json, NULL);
+    for (const struct arrival *arrival = arrivals; arrival < arrivals + count; arrival++) {
+        if (!arrival->is_managed) {
+            json_null(json, NULL);
+            continue;
+        }
+        json_begin_object(json, NULL);
+        json_unsigned(json, "depth", arrival->depth);
+        json_unsigned(json, "node", arrival->node);
+        json_string(json, "name", arrival->node ? arrival->method->display : NULL);
+        json_end_object(json);
     }
-    json_end_array(&call->result);
+    json_end_array(json);
     return NULL;
 }
 

@@ -110,11 +110,18 @@ struct error *call_stack_builder(struct call *call, struct stack_builder **build
     return NULL;
 }
 
-struct error *call_complete_record(struct call *call, const struct record **record)
+struct error *call_inference(struct call *call, struct inference **inference)
 {
     struct stack_builder *builder; // brings the inference up to date
-    TRY(call_stack_builder(call, &builder));
-    *record = inference_complete(call->session->inference, *record);
+    *inference = call->session->inference;
+    return call_stack_builder(call, &builder);
+}
+
+struct error *call_complete_record(struct call *call, const struct record **record)
+{
+    struct inference *inference;
+    TRY(call_inference(call, &inference));
+    *record = inference_complete(inference, *record);
     return NULL;
 }
 

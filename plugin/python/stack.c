@@ -13,8 +13,9 @@ static struct error *parse_frames(struct call *call, PyObject *list, struct phys
         struct physical_frame *frame = &(*frames)[index];
         int is_interrupted;
         int signal;
-        if (!PyArg_ParseTuple(PyList_GetItem(list, index), "KpKIi", &frame->pc, &is_interrupted,
-                              &frame->frame_pointer, &frame->entered_depth, &signal))
+        if (!PyArg_ParseTuple(PyList_GetItem(list, index), "KpK(II)i", &frame->pc, &is_interrupted,
+                              &frame->frame_pointer, &frame->entered_depth, &frame->entered_node,
+                              &signal))
             return call_failed_in_python();
         frame->is_interrupted = is_interrupted;
         frame->trap = signal == SIGFPE    ? TRAP_DIVISION

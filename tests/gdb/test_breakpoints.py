@@ -1,5 +1,6 @@
 """Breakpoints and stepping in managed code."""
 
+import json
 import re
 
 import pytest
@@ -36,6 +37,60 @@ def test_each_call_hits_once_in_every_tier_copy_and_run(lens):
     )
     assert transcript.all(PRINT_HITS) == [f"{list(hits.values())}\n"] * 2
     assert "Error" not in transcript.text and "warning: jitlens" not in transcript.text
+
+
+def hit_counts(lens, locations, mode):
+    breaks = (f"break {location}" for location in locations)
+    transcript = lens.debug(
+        lens.compile("copies"), *breaks, IGNORE_ALL, "run", PRINT_HITS, mode=mode
+    )
+    return dict(zip(locations, json.loads(transcript[PRINT_HITS]), strict=True)), transcript["run"]
+
+
+@pytest.mark.on("net8", "net10", "mono6.12")
+def test_a_copy_stops_once_a_call_whatever_became_of_its_code(lens):
+    calls = {"Weight": 3, "Width": 8, "Depth": 7, "Same": 2, "Knock": 2, "Shake": 1, "Slot": 7}
+    calls = {f"Crate.{name}": count for name, count in calls.items()} | {"Cube": 21}
+    hits, said = hit_counts(lens, calls, "optimized")
+    assert hits == calls and "may not stop" not in said
+
+
+@pytest.mark.on("net8", "net10")
+def test_copies_in_precompiled_code_stop_as_often_as_calls_in_unoptimized_code(lens):
+    methods = ("Uri.IsImplicitFile", "Uri.InFact", "UriParser.SchemeName")
+    calls, _ = hit_counts(lens, methods, "unoptimized")
+    hits, said = hit_counts(lens, methods, "default")
+    assert hits == calls and all(calls.values())
+    assert "so the JIT compiles it" in said and "may not stop" not in said
+
+
+def test_precompiled_code_that_is_in_use_stops_where_it_can_and_says_where_it_cannot(lens):
+    transcript = lens.debug(
+        lens.compile("copies"),
+        *("tbreak Uri.AbsolutePath", "run", "break Uri.InFact", "delete"),
+        *("break Uri.IsNotAbsoluteUri", "continue", "jit bt -json", "jit methods Uri.AbsolutePath"),
+    )
+    assert "its precompiled code is in use" in transcript["break Uri.InFact"]
+    assert [(frame["name"], frame["kind"]) for frame in transcript.frames()][:2] == [
+        ("get_IsNotAbsoluteUri", "inlined"),
+        ("get_AbsolutePath", "physical"),
+    ]
+    assert re.findall(r"0x\w+ +\d+ +(\w+)", transcript[-1]) == ["precompiled"]
+
+
+def test_a_stop_at_a_copy_without_code_has_its_frame_and_a_line_there_gets_a_warning(lens):
+    program = lens.compile("copies")
+    line = f"break copies.cs:{program.line('has no code')}"
+    transcript = lens.debug(
+        program, "break Same", "run", "jit bt -json", "bt", line, mode="optimized"
+    )
+    assert "At an inlined call of Crate.Same" in transcript["run"]
+    assert [(frame["name"], frame["line"]) for frame in own_frames(transcript.frames())][:2] == [
+        ("Same", program.line("has no code")),
+        ("Handle", program.line("Crate.Same(total)")),
+    ]
+    assert "#0  Crate.Same [inlined]" in transcript["bt"]
+    assert "Try `break Crate.Same`" in transcript[line]
 
 
 @pytest.mark.on("net8", "net10")

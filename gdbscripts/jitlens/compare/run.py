@@ -16,7 +16,7 @@ import gdb
 from jitlens import exceptions, session, stack, text
 from jitlens.compare import sites, streams
 from jitlens.errors import Error
-from jitlens.hooks import environment
+from jitlens.hooks import breakpoints, environment
 
 DEFAULT_MAX_STOPS = 1000
 DEFAULT_TIMEOUT = 600
@@ -65,6 +65,7 @@ class Run:
             cleanup.enter_context(gdb.with_parameter("suppress-cli-notifications", True))
             # libthread_db fails on a thread that is stopped as it exits, and nothing here needs it.
             cleanup.enter_context(gdb.with_parameter("libthread-db-search-path", os.devnull))
+            cleanup.enter_context(breakpoints.keeping_precompiled_code())
             source = cleanup.enter_context(self.plan.input.for_one_run())
             points = cleanup.enter_context(sites.breakpoints_at(self.plan.sites))
             for registry, handler in (

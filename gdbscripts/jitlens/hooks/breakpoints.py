@@ -5,23 +5,22 @@ does not have, such as one without its namespace, becomes a symbol in an object 
 does the rest: conditions, counts, commands, and what it tells an editor.
 """
 
+import contextlib
 import re
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import _jitlens
 import gdb
-from jitlens import cache, command_hooks, linespec, object_files, probe, session, text
+from jitlens import cache, command_hooks, linespec, misses, object_files, probe, session, text
 from jitlens.capture import output_of
 from jitlens.errors import as_warning
 from jitlens.hooks import symbols
 
 _DPRINTF = re.compile(r'^(?:with .*? -- )?dprintf (.*?),\s*"', re.MULTILINE)
 _ALL_CODE = 0
-_NO_CODE = (
-    "warning: an inlined copy of {} has no instruction of its own, so some calls will not stop. "
-    "After `jit mode unoptimized`, all do.\n"
-)
+_ANSWER_YES = b"\1"
 
 
 @dataclass
@@ -33,6 +32,8 @@ class _Process:
     anchor_file: str | None = None  # stands in for the objects of GDB's JIT interface
     true_places: set[tuple[str, int]] = field(default_factory=set)
     freed_count: int = 0
+    refused: set[int] = field(default_factory=set)  # precompiled code that will never run
+    teller: misses.Teller = field(default_factory=misses.Teller)
 
 
 _processes: dict[int, _Process] = {}
@@ -40,6 +41,7 @@ _locations: dict[gdb.Breakpoint, str] = {}
 _printed_at: set[str] = set()
 _old_aliases: dict[int, list[str]] = {}  # until the inferior's next process
 _also_awaited: set[str] = set()
+_may_refuse = True
 
 
 def _all_locations() -> set[str]:
@@ -54,18 +56,23 @@ def _tell_library(process: _Process) -> None:
         process.awaited = encoded
 
 
-def _load_aliases(process: _Process, locations: set[str], code_start: int) -> None:
-    wanted = {
-        (location, address)
-        for location in locations
-        for address, display in _jitlens.method_entries(session.target(), location, code_start)
-        if display != location or not address
-    }
-    for location in sorted(
-        {location for location, address in wanted - process.aliases if not address}
-    ):
-        gdb.write(_NO_CODE.format(text.safe(location)), gdb.STDERR)
-        process.aliases.add((location, 0))
+def _find_entries(locations: set[str], code_start: int) -> list[tuple[str, "_jitlens.Entry"]]:
+    return [
+        (location, entry)
+        for location in sorted(locations)
+        for entry in _jitlens.location_entries(session.target(), location, code_start)
+    ]
+
+
+def _load_aliases(process: _Process, found: list[tuple[str, "_jitlens.Entry"]]) -> None:
+    wanted = set()
+    for location, entry in found:
+        if entry["host_start"] in process.refused:
+            continue
+        if not entry["address"]:
+            process.teller.tell_of_copy(location, entry)
+        elif entry["name"] != location or not entry["is_in_dwarf"]:
+            wanted.add((location, entry["address"]))
     if new := wanted - process.aliases:
         process.aliases |= new
         process.alias_files.append(object_files.load_code(_jitlens.alias_object(sorted(new))))
@@ -73,9 +80,9 @@ def _load_aliases(process: _Process, locations: set[str], code_start: int) -> No
 
 def _is_stale_alias(process: _Process, location: str, address: int) -> bool:
     """Its code has been freed."""
-    if (location, address) not in process.aliases:
+    if not process.freed_count or (location, address) not in process.aliases:
         return False
-    return address not in dict(_jitlens.method_entries(session.target(), location, address))
+    return all(entry["address"] != address for _, entry in _find_entries({location}, address))
 
 
 def _disable_false_locations(process: _Process) -> None:
@@ -89,10 +96,13 @@ def _disable_false_locations(process: _Process) -> None:
             and (location, place.address) not in process.true_places
             and inferior in place.thread_groups
         ]
+        if not places:
+            continue
         addresses = session.pack_addresses(place.address for place in places)
-        depths = _jitlens.location_depths(session.target(), location, addresses)
-        for place, depth in zip(places, depths, strict=True):
-            if depth != 0 and not _is_stale_alias(process, location, place.address):
+        arrivals = _jitlens.location_arrivals(session.target(), location, addresses)
+        for place, arrival in zip(places, arrivals, strict=True):
+            is_true = arrival is None or arrival["depth"]
+            if is_true and not _is_stale_alias(process, location, place.address):
                 process.true_places.add((location, place.address))
             else:
                 place.enabled = False
@@ -108,7 +118,7 @@ def _update() -> None:
     if not locations:
         return
     process.anchor_file = process.anchor_file or object_files.load_code(_jitlens.alias_object([]))
-    _load_aliases(process, locations - process.searched, _ALL_CODE)
+    _load_aliases(process, _find_entries(locations - process.searched, _ALL_CODE))
     process.searched = locations
     freed_count = _jitlens.store_status(session.target())["freed"]
     if freed_count != process.freed_count:
@@ -117,10 +127,45 @@ def _update() -> None:
     _disable_false_locations(process)
 
 
+def _argument(register: str) -> int:
+    return int(gdb.newest_frame().read_register(register))
+
+
 def _on_match() -> None:
     process = _processes[gdb.selected_inferior().num]
-    _load_aliases(process, _all_locations(), int(gdb.newest_frame().read_register("rdi")))
+    found = _find_entries(_all_locations(), _argument("rdi"))
+    # If precompiled code has copies, `_on_precompiled` comes next and may yet refuse it.
+    _load_aliases(
+        process, [each for each in found if each[1]["address"] or not each[1]["is_precompiled"]]
+    )
     _disable_false_locations(process)
+
+
+def _on_precompiled() -> None:
+    """Code that no breakpoint can be put in is left to the JIT, which has yet to run it."""
+    process = _processes[gdb.selected_inferior().num]
+    code_start, name, answer = map(_argument, ("rdi", "rsi", "rdx"))
+    found = _find_entries(_all_locations(), code_start) if code_start else []
+    is_blind = not code_start or any(not entry["address"] for _, entry in found)
+    if is_blind and _may_refuse:
+        session.memory().write(answer, _ANSWER_YES)
+        process.refused.add(code_start)
+        process.teller.tell_of_refusal(session.string_at(name))
+    elif not code_start:
+        process.teller.tell_of_unrecorded(session.string_at(name))
+    else:
+        _load_aliases(process, found)
+
+
+@contextlib.contextmanager
+def keeping_precompiled_code() -> Iterator[None]:
+    """For a run whose stacks must be those of production, even if a breakpoint misses calls."""
+    global _may_refuse
+    _may_refuse = False
+    try:
+        yield
+    finally:
+        _may_refuse = True
 
 
 def await_also(location: str, is_awaited: bool) -> None:
@@ -160,13 +205,11 @@ def _on_dprintf() -> None:
     _update_everywhere()
 
 
-def depth_at(address: int, point: gdb.Breakpoint) -> int | None:
-    """How many inline levels at `address` lead to what the breakpoint names."""
+def arrival_at(address: int, point: gdb.Breakpoint) -> "_jitlens.Arrival | None":
     if point not in _locations or not session.has_store():
         return None
-    return _jitlens.location_depths(
-        session.target(), _locations[point], session.pack_addresses([address])
-    )[0]
+    addresses = session.pack_addresses([address])
+    return _jitlens.location_arrivals(session.target(), _locations[point], addresses)[0]
 
 
 def _on_deleted(point: gdb.Breakpoint) -> None:
@@ -178,6 +221,7 @@ def _on_deleted(point: gdb.Breakpoint) -> None:
 def _on_ready() -> None:
     _processes.setdefault(gdb.selected_inferior().num, _Process())
     probe.at_library_symbol("jitlens_on_match", _on_match)
+    probe.at_library_symbol("jitlens_on_precompiled", _on_precompiled)
     _update()
 
 

@@ -14,16 +14,18 @@ _SEARCH_LIMIT = 200  # frames
 _hit_counts: dict[gdb.Breakpoint, int] = {}
 _just_hit: list[gdb.Breakpoint] = []
 
-# The thread that stopped before an instruction, not in it; and the inline depth that it entered.
+# The thread that stopped before an instruction, not in it; the inline depth that it entered; and
+# the inlined copy whose call it stopped for, if the instruction is not that copy's.
 _thread_before_instruction: gdb.InferiorThread | None = None
 _depth: int | None = None
+_node = 0
 
 
-def entered_depth(shown_depth: int) -> int:
+def entered(shown_depth: int) -> tuple[int, int]:
     """For `struct physical_frame`, given how many levels GDB has for the innermost frame."""
     if gdb.selected_thread() != _thread_before_instruction:
-        return 0
-    return min(shown_depth, _depth or shown_depth)
+        return 0, 0
+    return (0, _node) if _node else (min(shown_depth, _depth or shown_depth), 0)
 
 
 def _frames() -> Iterator[gdb.Frame]:
@@ -36,9 +38,15 @@ def _frames() -> Iterator[gdb.Frame]:
 
 def _select_named_frame(hit: list[gdb.Breakpoint]) -> None:
     """An inlined call may start at the same address, and GDB would show that."""
-    global _depth
+    global _depth, _node
     pc = gdb.newest_frame().pc()
-    _depth = max((breakpoints.depth_at(pc, point) or 0 for point in hit), default=0) or None
+    arrivals = filter(None, (breakpoints.arrival_at(pc, point) for point in hit))
+    arrival = max(arrivals, key=lambda each: (each["depth"], each["node"]), default=None)
+    if arrival is None:
+        return
+    _depth, _node = arrival["depth"], arrival["node"]
+    if arrival["name"] and not all(point.silent for point in hit):
+        text.write_lines(["", f"At an inlined call of {text.safe(arrival['name'])}:"])
     inlined = list(itertools.takewhile(lambda frame: frame.type() == gdb.INLINE_FRAME, _frames()))
     if _depth and _depth <= len(inlined):
         inlined[len(inlined) - _depth].older().select()
@@ -55,10 +63,10 @@ def _show_exception(heading: str) -> None:
 
 @as_warning()
 def _before_banner() -> None:
-    global _thread_before_instruction, _depth
+    global _thread_before_instruction, _depth, _node
     hit = [point for point in _just_hit if point.is_valid()]
     _just_hit.clear()
-    _thread_before_instruction, _depth = gdb.selected_thread(), None
+    _thread_before_instruction, _depth, _node = gdb.selected_thread(), None, 0
     symbols.synchronize()
     if gdb.selected_thread() is None or not session.has_store():
         return

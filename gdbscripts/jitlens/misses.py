@@ -1,0 +1,54 @@
+"""Tells the user of calls at which a breakpoint cannot stop."""
+
+import collections
+
+import _jitlens
+import gdb
+from jitlens import text
+
+_TOLD_LIMIT = 3  # of one kind
+
+
+class Teller:
+    """For one process."""
+
+    def __init__(self) -> None:
+        self._told: dict[str, set[str]] = collections.defaultdict(set)
+
+    def _tell(self, kind: str, message: str, of_others: str) -> None:
+        told = self._told[kind]
+        if message in told or len(told) > _TOLD_LIMIT:
+            return
+        told.add(message)
+        gdb.write(text.safe(message if len(told) <= _TOLD_LIMIT else of_others) + "\n", gdb.STDERR)
+
+    def tell_of_copy(self, location: str, entry: "_jitlens.Entry") -> None:
+        if entry["is_precompiled"]:
+            cause = "its precompiled code is in use, and does not show where the copy is"
+            cure = "Set the breakpoint before `run`"
+        elif location.rpartition(":")[2].isdecimal():
+            cause = "no instruction is left of that line"
+            cure = f"Try `break {entry['name']}`, or `jit mode unoptimized`"
+        else:
+            cause = "no instruction there runs just once a call"
+            cure = "After `jit mode unoptimized`, all calls stop"
+        self._tell(
+            location,
+            f"warning: {location} may not stop where it is inlined in {entry['host']}: "
+            f"{cause}. {cure}.",
+            f"warning: {location} may not stop in other methods too.",
+        )
+
+    def tell_of_unrecorded(self, name: str) -> None:
+        self._tell(
+            "unrecorded code",
+            f"warning: no breakpoint stops in the precompiled code of {name}.",
+            "warning: the same holds for other methods.",
+        )
+
+    def tell_of_refusal(self, name: str) -> None:
+        self._tell(
+            "refused code",
+            f"[A breakpoint cannot stop in the precompiled code of {name}, so the JIT compiles it]",
+            "[The same goes for other methods]",
+        )

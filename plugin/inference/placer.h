@@ -1,0 +1,36 @@
+// What the two ways of placing a copy share.
+#pragma once
+
+#include "plugin/inference/flow.h"
+
+// Vertices that may be visited for one record, which takes about a second.
+#define PLACER_WORK_LIMIT UINT64_C(20000000)
+
+enum {
+    CHOSEN = FLOW_FIRST_FREE_MARK, // the copy, or the instructions that would stand for it
+    BEFORE = CHOSEN << 1,          // landmarks
+    AFTER = CHOSEN << 2,
+    FROM_BEFORE = CHOSEN << 3,
+    TOWARD_AFTER = CHOSEN << 4,
+    BETWEEN = CHOSEN << 5, // on a way from BEFORE to AFTER, and on no other
+    OTHER = CHOSEN << 6,
+    REACHED = CHOSEN << 7,
+    TAKEN = CHOSEN << 8,
+    ALONGSIDE = CHOSEN << 9, // in one straight run of IL with the copy's start
+};
+
+struct placer {
+    struct arena *arena;
+    const struct record *record;
+    const struct span **first_spans;
+    bool has_flows;
+    struct source_flow source;
+    struct machine_flow machine;
+    uint64_t work;
+};
+
+// The copy is CHOSEN in the source. Each gives no offsets if it cannot tell. `preferred` is taken
+// if it will do, and `is_dead` says that the copy surely never runs.
+index_array place_between_landmarks(struct placer *placer, uint32_t node, index_array preferred,
+                                    bool *is_dead);
+index_array place_by_witnesses(struct placer *placer, uint32_t node);

@@ -1,0 +1,127 @@
+// A statement's start, or a memory access, that lies in one straight run of IL with a copy's start
+// is passed as often as the copy is, unless the JIT has hoisted it out of a loop.
+#include "jit/metadata/il.h"
+#include "plugin/inference/placer.h"
+
+typedef ARRAY(const struct span *) span_array;
+
+static void mark_straight_run(struct flow *flow, uint32_t start)
+{
+    flow_set(flow, (index_array){&start, 1, 1}, ALONGSIDE);
+    for (int direction = FORWARD; direction <= BACKWARD; direction++) {
+        for (uint32_t vertex = start;;) {
+            struct index_list next = graph_neighbours(&flow->graph, vertex, direction);
+            if (next.count != 1 ||
+                graph_neighbours(&flow->graph, next.items[0], !direction).count != 1 ||
+                flow->marks[next.items[0]] & (FLOW_LANDMARK | ALONGSIDE))
+                break;
+            vertex = next.items[0];
+            flow->marks[vertex] |= ALONGSIDE;
+        }
+    }
+}
+
+static bool is_alongside(const struct placer *placer, const struct span *span)
+{
+    uint32_t vertex = source_flow_instruction(&placer->source, span->shown);
+    return vertex != NOWHERE && placer->source.flow.marks[vertex] & ALONGSIDE;
+}
+
+// Other spans only repeat the last statement's place, whose instruction takes no operand. A
+// statement with no code shares its offset with whatever follows, which more paths may reach.
+static bool is_witness(const struct placer *placer, const struct span *span)
+{
+    const struct span *last = record_span_at(placer->record, span->offset);
+    uint32_t ways_in =
+        last ? graph_neighbours(&placer->machine.flow.graph, span->offset, BACKWARD).count : 0;
+    if (!ways_in || !is_alongside(placer, span))
+        return false;
+    if (span->starts_statement)
+        return span->kind != SPAN_PROLOGUE && (ways_in == 1 || is_alongside(placer, last));
+    struct il_instruction instruction;
+    return span->reading_count == 1 && !span->is_approximate &&
+           il_decode(placer->source.bodies[span->shown.node], span->shown.il_offset,
+                     &instruction) &&
+           instruction.pops != 0;
+}
+
+static uint32_t next_in_block(const struct flow *flow, uint32_t offset)
+{
+    struct index_list next = graph_neighbours(&flow->graph, offset, FORWARD);
+    return next.count == 1 && next.items[0] > offset &&
+                   graph_neighbours(&flow->graph, next.items[0], BACKWARD).count == 1 &&
+                   !(flow->marks[next.items[0]] & FLOW_LANDMARK)
+               ? next.items[0]
+               : NOWHERE;
+}
+
+// The witness, and what the JIT made of the same IL as it cloned a loop or a block. One instruction
+// of IL may also give several spans in a row.
+static index_array with_clones(const struct placer *placer, span_array witnesses,
+                               const struct span *witness)
+{
+    const struct flow *flow = &placer->machine.flow;
+    index_array found = {0};
+    uint32_t offset = NOWHERE;
+    for (uint32_t index = 0; index < witnesses.count; index++) {
+        const struct span *span = witnesses.items[index];
+        if (span->shown.node != witness->shown.node ||
+            span->shown.il_offset != witness->shown.il_offset)
+            continue;
+        while (offset < span->offset)
+            offset = next_in_block(flow, offset);
+        if (offset == span->offset)
+            continue;
+        for (offset = span->offset; offset != NOWHERE && flow->marks[offset] & TAKEN;)
+            offset = next_in_block(flow, offset);
+        // A second call of a helper is more likely another helper than a clone.
+        if (offset == NOWHERE || (found.count && span->readings[0].dispatch == DISPATCH_HELPER))
+            return (index_array){0};
+        *ARRAY_PUSH(placer->arena, &found) = offset;
+    }
+    return found;
+}
+
+// Hoisted code does not repeat, or a loop goes round without it.
+static bool keeps_pace(struct placer *placer, span_array witnesses, index_array offsets,
+                       bool is_in_loop)
+{
+    struct flow *flow = &placer->machine.flow;
+    flow_set(flow, offsets, CHOSEN);
+    placer->work += flow->count;
+    if (!offsets.count || flow_repeats(flow, CHOSEN, REACHED, 0) != is_in_loop)
+        return false;
+    for (uint32_t index = 0; is_in_loop && index < witnesses.count; index++) {
+        uint32_t offset = witnesses.items[index]->offset;
+        flow_set(flow, (index_array){&offset, 1, 1}, OTHER);
+        placer->work += flow->count;
+        if (flow_repeats(flow, OTHER, REACHED, CHOSEN))
+            return false;
+    }
+    return true;
+}
+
+index_array place_by_witnesses(struct placer *placer, uint32_t node)
+{
+    const struct record *record = placer->record;
+    if (record->tier == TIER_PRECOMPILED) // its statements take in whatever follows them
+        return (index_array){0};
+    mark_straight_run(&placer->source.flow, placer->source.entries[node]);
+    span_array witnesses = {0};
+    for (uint32_t index = 0; index < record->span_count; index++) {
+        if (is_witness(placer, &record->spans[index]))
+            *ARRAY_PUSH(placer->arena, &witnesses) = &record->spans[index];
+    }
+    bool is_in_loop = flow_repeats(&placer->source.flow, CHOSEN, REACHED, 0);
+    for (int wants_own = true; wants_own >= false; wants_own--) {
+        for (uint32_t index = 0; index < witnesses.count && placer->work < PLACER_WORK_LIMIT;
+             index++) {
+            if (node_is_within(record, witnesses.items[index]->shown.node, node) != wants_own)
+                continue;
+            index_array offsets = with_clones(placer, witnesses, witnesses.items[index]);
+            if (keeps_pace(placer, witnesses, offsets, is_in_loop))
+                return offsets;
+        }
+    }
+    return (index_array){0};
+}
