@@ -119,7 +119,7 @@ static void note_vanished(struct builder *builder, uint32_t node, uint32_t verte
         map_insert(&builder->vanished, callee_key(builder, node, instruction->token));
 }
 
-static void link(struct builder *builder, uint32_t from, uint32_t to)
+static void add_edge(struct builder *builder, uint32_t from, uint32_t to)
 {
     if (to < builder->source->flow.count)
         graph_add_edge(builder->arena, &builder->source->flow.graph, from, to);
@@ -131,8 +131,8 @@ static void link_call(struct builder *builder, uint32_t node, uint32_t vertex,
     uint8_t site = builder->sites[vertex];
     if (site == SITE_HAS_COPY)
         return;
-    link(builder, vertex, vertex + 1);
-    link(builder, vertex + 1, vertex + instruction->size);
+    add_edge(builder, vertex, vertex + 1);
+    add_edge(builder, vertex + 1, vertex + instruction->size);
     if ((site & ~SITE_HAS_COPY) == SITE_IS_CALLED &&
         !map_find(&builder->vanished, callee_key(builder, node, instruction->token)))
         builder->source->flow.marks[vertex + 1] = FLOW_LANDMARK;
@@ -148,14 +148,14 @@ static void link_instruction(struct builder *builder, uint32_t node, uint32_t ve
     if (flow == IL_FLOW_CALL)
         link_call(builder, node, vertex, instruction);
     if (flow == IL_FLOW_RETURN)
-        link(builder, vertex, source_flow_exit(builder->source, node));
+        add_edge(builder, vertex, source_flow_exit(builder->source, node));
     if (flow == IL_FLOW_BRANCH || flow == IL_FLOW_CONDITIONAL)
-        link(builder, vertex, start + instruction->target);
+        add_edge(builder, vertex, start + instruction->target);
     for (uint32_t index = 0; flow == IL_FLOW_SWITCH && index < instruction->target_count; index++)
-        link(builder, vertex, start + il_switch_target(instruction, index));
+        add_edge(builder, vertex, start + il_switch_target(instruction, index));
     if (flow == IL_FLOW_NEXT || flow == IL_FLOW_PREFIX || flow == IL_FLOW_CONDITIONAL ||
         flow == IL_FLOW_SWITCH)
-        link(builder, vertex, vertex + instruction->size);
+        add_edge(builder, vertex, vertex + instruction->size);
 }
 
 static void link_nodes(struct builder *builder)
@@ -165,19 +165,19 @@ static void link_nodes(struct builder *builder)
     for (uint32_t node = 0; node < record->node_count; node++) {
         if (source->entries[node] == NOWHERE)
             continue;
-        link(builder, source->entries[node], source->entries[node] + FIRST_IL_VERTEX);
+        add_edge(builder, source->entries[node], source->entries[node] + FIRST_IL_VERTEX);
         struct place site = record->nodes[node].call_site;
         uint32_t vertex = source_flow_instruction(source, site);
         struct il_instruction call;
         if (vertex == NOWHERE || !il_decode(source->bodies[site.node], site.il_offset, &call))
             continue;
-        link(builder, vertex, source->entries[node]);
-        link(builder, source_flow_exit(source, node), vertex + call.size);
+        add_edge(builder, vertex, source->entries[node]);
+        add_edge(builder, source_flow_exit(source, node), vertex + call.size);
     }
     for (uint32_t index = 0; index < record->decision_count; index++) {
         if (record->decisions[index].outcome == OUTCOME_TAIL_LOOP)
-            link(builder, source_flow_instruction(source, record->decisions[index].site),
-                 FIRST_IL_VERTEX);
+            add_edge(builder, source_flow_instruction(source, record->decisions[index].site),
+                     FIRST_IL_VERTEX);
     }
 }
 
