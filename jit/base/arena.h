@@ -5,7 +5,6 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "jit/base/error.h"
 
@@ -37,7 +36,7 @@ static inline void *arena_take(struct arena *arena, size_t count, size_t size)
     char *start = arena->next;
     if (total >= (size_t)(arena->end - start))
         return arena_take_from_new_block(arena, total);
-    arena->next += roundup(total, ARENA_ALIGNMENT);
+    arena->next += (total + ARENA_ALIGNMENT - 1) & ~(size_t)(ARENA_ALIGNMENT - 1);
     return start;
 }
 
