@@ -47,7 +47,7 @@ def add_sample(
     location: str,
     visible_depth: int,
     exception_types: str | None,
-    frames: list[tuple[int, bool, int, tuple[int, int], int]],
+    frames: list[DescribedFrame],
     /,
 ) -> None: ...
 def compare_samples(
@@ -94,8 +94,11 @@ def find_methods(target: Target, pattern: str, /) -> list[Method]: ...
 
 # stack.c
 
+# A `struct physical_frame`, and then GDB's frame.
+DescribedFrame = tuple[int, bool, int, tuple[int, int], int, object]
+
 def logical_stack(
-    target: Target, physical: list[tuple[int, bool, int, tuple[int, int], int]], /
+    target: Target, physical: list[DescribedFrame], /
 ) -> list[tuple[int, bool, Frame]]:
     """From each `struct physical_frame` to (physical_index, is_inferred, frame)."""
 

@@ -122,8 +122,8 @@ def _signal_at(physical: list[PhysicalFrame], index: int) -> int:
         return 0
 
 
-def describe(physical: list[PhysicalFrame]) -> list[tuple[int, bool, int, tuple[int, int], int]]:
-    """The frames as C takes them: each a `struct physical_frame`."""
+def describe(physical: list[PhysicalFrame]) -> "list[_jitlens.DescribedFrame]":
+    """The frames as C takes them."""
     return [
         (
             levels[-1].pc(),
@@ -131,6 +131,7 @@ def describe(physical: list[PhysicalFrame]) -> list[tuple[int, bool, int, tuple[
             _frame_pointer(levels[-1]),
             last_stop.entered(len(levels)) if is_interrupted and index == 0 else (0, 0),
             _signal_at(physical, index) if is_interrupted else 0,
+            levels[-1],
         )
         for index, (levels, is_interrupted) in enumerate(physical)
     ]

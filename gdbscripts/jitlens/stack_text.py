@@ -19,6 +19,8 @@ def _name(frame: Frame) -> str:
 def _place(frame: Frame) -> str:
     if frame["file"]:
         lines = " or ".join(map(str, frame.get("lines", ())))
+        if lines and frame["more_candidates"]:
+            lines += " or another"
         position = text.source_position(frame["file"], frame["line"])
         return f"at {position}{':' if lines else ''}{lines}"
     return f"in {text.styled(frame['module'], 'filename')}" if frame["module"] else ""

@@ -1,5 +1,5 @@
-// All that the library and the debugger share; docs/store.md describes it. A change to this file or
-// to the encoding of records needs a new STORE_VERSION.
+// All that the library and the debugger share; docs/store.md describes it. A change to this file
+// needs a new STORE_VERSION, and so may one to the encoding of records.
 #pragma once
 
 #include <stdint.h>

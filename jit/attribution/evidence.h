@@ -91,7 +91,8 @@ struct evidence {
     // Every IL instruction's code has its own mark, and marks at one offset are alternatives.
     // Otherwise marks name statements, and the JIT has moved code across them.
     bool marks_are_exact;
-    uint32_t throw_stubs_offset;   // with exact marks: the code from here on only throws
+    uint32_t throw_stubs_offset; // with exact marks: the code from here on only throws
+    uint32_t arguments_placed;   // the prologue moves them about until this offset; zero if unknown
     uint16_t root_register_prefix; // as `register_prefix`, for the root's own arguments
 
     // What a call of `address`, or through a cell at `address`, runs. `is_code` says that it is

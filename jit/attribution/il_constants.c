@@ -1,77 +1,27 @@
 #include "jit/attribution/il_constants.h"
 
-enum {
-    NOT_FOLDED = -1,
-    WORD_BITS = 32,
-};
+#include "jit/metadata/il_arithmetic.h"
 
-static int64_t small_constant(const origin_table *values, uint32_t value)
+// Origins have no width, so only the numbers count that are the same in both.
+static bool is_small_constant(const origin_table *values, uint32_t value)
 {
     const struct origin *origin = &values->items[value];
-    bool is_small = origin->kind == ORIGIN_CONSTANT && (uint64_t)origin->number <= INT32_MAX;
-    return is_small ? origin->number : NOT_FOLDED;
-}
-
-static int64_t fold_pair(enum il_opcode opcode, int64_t left, int64_t right)
-{
-    switch (opcode) {
-    case IL_AND:
-        return left & right;
-    case IL_OR:
-        return left | right;
-    case IL_XOR:
-        return left ^ right;
-    case IL_MUL:
-        return left * right;
-    case IL_DIV:
-    case IL_DIV_UN:
-        return right ? left / right : NOT_FOLDED;
-    case IL_REM:
-    case IL_REM_UN:
-        return right ? left % right : NOT_FOLDED;
-    case IL_SHL:
-        return right < WORD_BITS ? left << right : NOT_FOLDED;
-    case IL_SHR:
-    case IL_SHR_UN:
-        return right < WORD_BITS ? left >> right : NOT_FOLDED;
-    case IL_CEQ:
-    case IL_BEQ:
-        return left == right;
-    case IL_BNE_UN:
-        return left != right;
-    case IL_CGT:
-    case IL_CGT_UN:
-    case IL_BGT:
-    case IL_BGT_UN:
-        return left > right;
-    case IL_CLT:
-    case IL_CLT_UN:
-    case IL_BLT:
-    case IL_BLT_UN:
-        return left < right;
-    case IL_BGE:
-    case IL_BGE_UN:
-        return left >= right;
-    case IL_BLE:
-    case IL_BLE_UN:
-        return left <= right;
-    default:
-        return NOT_FOLDED;
-    }
+    return origin->kind == ORIGIN_CONSTANT && (uint64_t)origin->number <= INT32_MAX;
 }
 
 bool il_fold(const origin_table *values, enum il_opcode opcode, const uint32_t *operands,
              int64_t *result)
 {
-    int64_t left = small_constant(values, operands[0]);
-    int64_t right = small_constant(values, operands[1]);
-    if (left == NOT_FOLDED)
+    bool takes_one = opcode == IL_BRTRUE || opcode == IL_BRFALSE || opcode == IL_SWITCH;
+    if (!is_small_constant(values, operands[0]) ||
+        (!takes_one && !is_small_constant(values, operands[1])))
         return false;
-    if (opcode == IL_BRTRUE || opcode == IL_BRFALSE)
-        *result = (left != 0) == (opcode == IL_BRTRUE);
-    else if (opcode == IL_SWITCH)
-        *result = left;
-    else
-        *result = right == NOT_FOLDED ? NOT_FOLDED : fold_pair(opcode, left, right);
+    struct il_integer left = {values->items[operands[0]].number, true};
+    struct il_integer right = {values->items[operands[1]].number, true};
+    struct il_integer folded = left;
+    bool overshifts = opcode >= IL_SHL && opcode <= IL_SHR_UN && right.number >= 32;
+    if (overshifts || (opcode != IL_SWITCH && !il_compute(opcode, left, right, &folded)))
+        return false;
+    *result = folded.number;
     return (uint64_t)*result <= INT32_MAX;
 }

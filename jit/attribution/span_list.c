@@ -39,6 +39,8 @@ void span_list_read(struct span_list *list, struct reading reading)
             continue;
         if (memcmp(known->passed, reading.passed, sizeof(reading.passed)) != 0)
             memset(known->passed, 0, sizeof(known->passed));
+        known->has_exact_offset &= known->place.node == reading.place.node &&
+                                   known->place.il_offset == reading.place.il_offset;
         return;
     }
     *ARRAY_PUSH(list->arena, &list->readings) = reading;

@@ -190,6 +190,8 @@ static bool add_event(struct writer_state *state, const struct event *event, uin
                                             place_of_step(state, step));
         reading.is_division =
             matching_step(state->matching, step)->traits & STEP_DIVIDES && kind == SPAN_FAULT;
+        // The JIT calls some helpers ahead of the code that needs them.
+        reading.has_exact_offset = kind != SPAN_PLAIN && event->kind != EVENT_HELPER;
         if (kind == SPAN_TAIL_JUMP || reading.dispatch == DISPATCH_VIRTUAL)
             note_passed_arguments(state->matching, matching_step(state->matching, step), &reading);
         span_list_read(state->list, reading);
@@ -246,6 +248,11 @@ static bool stays_in_prologue(const struct matching *matching,
     const struct machine_instruction *machine = &instruction->machine;
     if (!matching->is_optimized)
         return matching->evidence->mark_count;
+    // Before that it may clear the frame, in a loop.
+    bool jumps_ahead = machine->operation >= MACHINE_JUMP && machine->immediate >= 0;
+    if (instruction->offset < matching->evidence->arguments_placed &&
+        instruction->event == NOWHERE && !jumps_ahead)
+        return true;
     bool moves_value = machine->operation == MACHINE_MOVE && machine->kinds[1] == OPERAND_REGISTER;
     bool sets_frame = (machine->registers[0] == RBP && matching->code.has_frame_pointer) ||
                       (machine->operation == MACHINE_NOTHING && !machine->memory_size);

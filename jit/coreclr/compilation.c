@@ -73,15 +73,17 @@ static struct error *publish_trace(void *context)
     TRY(coreclr_describe_frames(&trace->arena, &record, trace->code.data));
 
     tail_decisions_note_loops(trace, &history);
+    struct variable_claims claims = coreclr_read_variables(&trace->arena, trace->variables);
     struct evidence evidence = {.code = trace->code,
                                 .nodes = history.evidence.items,
                                 .marks = trace->marks,
                                 .mark_count = trace->mark_count,
                                 .root_register_prefix = trace->root_register_prefix,
+                                .arguments_placed = claims.arguments_placed,
                                 .target_at = target_at,
                                 .context = naming};
     attribute_code(&trace->arena, &evidence, &record);
-    coreclr_describe_variables(&trace->arena, trace->variables, &record);
+    coreclr_describe_variables(&trace->arena, claims, &record);
     tail_decisions_add(naming, &history, &record);
     record.decisions = history.decisions.items;
     record.decision_count = history.decisions.count;

@@ -8,7 +8,6 @@
 #include "jit/coreclr/runtime.h"
 #include "jit/coreclr/types.h"
 #include "jit/record/registers.h"
-#include "jit/values/describe.h"
 
 // ICorDebugInfo::VarLocType. The other kinds split a value, and x86-64 has them only in prologues.
 enum {
@@ -76,7 +75,7 @@ static bool translate(const struct native_variable *variable, struct location *l
 
 // The JIT claims an argument's register for all of the prologue, which may put another argument
 // there. That shows as an argument that is in a new register at the first offset where any changes.
-static void discount_prologue(struct slot_location *claims, uint32_t count)
+static uint32_t discount_prologue(struct slot_location *claims, uint32_t count)
 {
     uint32_t first_change = UINT32_MAX;
     for (uint32_t index = 0; index < count; index++) {
@@ -93,6 +92,7 @@ static void discount_prologue(struct slot_location *claims, uint32_t count)
         if (claims[index].location.end == first_change)
             claims[index].location.end = 1;
     }
+    return has_moves ? first_change : 0;
 }
 
 static bool find_instance(struct variable_source *source, const struct record *record,
@@ -113,24 +113,30 @@ static bool find_instance(struct variable_source *source, const struct record *r
     return !error;
 }
 
-void coreclr_describe_variables(struct arena *arena, struct bytes native_variables,
+struct variable_claims coreclr_read_variables(struct arena *arena, struct bytes native_variables)
+{
+    size_t given = native_variables.size / sizeof(struct native_variable);
+    struct slot_location *claims = ARENA_NEW(arena, struct slot_location, given);
+    uint32_t count = 0;
+    for (size_t index = 0; index < given; index++) {
+        struct native_variable variable;
+        memcpy(&variable, native_variables.data + index * sizeof(variable), sizeof(variable));
+        claims[count].slot = variable.slot;
+        count += translate(&variable, &claims[count].location);
+    }
+    return (struct variable_claims){claims, count, discount_prologue(claims, count)};
+}
+
+void coreclr_describe_variables(struct arena *arena, struct variable_claims claims,
                                 struct record *record)
 {
-    size_t count = native_variables.size / sizeof(struct native_variable);
-    struct slot_location *locations = ARENA_NEW(arena, struct slot_location, count);
     struct variable_source source = {
         .types = {coreclr_identify_type, arena},
         .find_instance = find_instance,
         .arrays = coreclr_object_layout.arrays,
-        .locations = locations,
+        .locations = claims.items,
+        .location_count = claims.count,
         .has_stale_structs = record->tier >= TIER_OPTIMIZED,
     };
-    for (size_t index = 0; index < count; index++) {
-        struct native_variable variable;
-        memcpy(&variable, native_variables.data + index * sizeof(variable), sizeof(variable));
-        locations[source.location_count].slot = variable.slot;
-        source.location_count += translate(&variable, &locations[source.location_count].location);
-    }
-    discount_prologue(locations, source.location_count);
     variables_describe(&source, record);
 }

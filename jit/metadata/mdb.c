@@ -236,8 +236,9 @@ struct error *mdb_sequence_points(const struct mdb *mdb, uint32_t method_token, 
         if (!row)
             return &error_no_memory;
         bool is_hidden = machine.is_hidden || machine.line == HIDDEN_LINE || machine.line > INT_MAX;
-        *row = (struct sequence_point){machine.il_offset,
-                                       {mdb->files[machine.file], is_hidden ? 0 : machine.line}};
+        *row =
+            (struct sequence_point){machine.il_offset, .position = {mdb->files[machine.file],
+                                                                    is_hidden ? 0 : machine.line}};
     }
     *points = (struct sequence_points){rows.items, rows.count};
     return NULL;

@@ -222,6 +222,7 @@ static struct error *decode_points(const struct pdb *pdb, uint32_t method,
     TRY(find_document(pdb, document ? document : signature_unsigned(&reader), &position.file));
 
     uint32_t il_offset = 0;
+    uint32_t column = 0;
     bool has_line = false;
     while (reader_remaining(&reader)) {
         uint32_t advance = signature_unsigned(&reader);
@@ -236,12 +237,12 @@ static struct error *decode_points(const struct pdb *pdb, uint32_t method,
         if (!is_hidden) {
             position.line +=
                 has_line ? (uint32_t)signature_signed(&reader) : signature_unsigned(&reader);
-            signature_unsigned(&reader); // the start column
+            column += has_line ? (uint32_t)signature_signed(&reader) : signature_unsigned(&reader);
             has_line = true;
         }
         if (items)
-            items[*count] =
-                (struct sequence_point){il_offset, {position.file, is_hidden ? 0 : position.line}};
+            items[*count] = (struct sequence_point){
+                il_offset, column, {position.file, is_hidden ? 0 : position.line}};
         ++*count;
     }
     if (reader.failed)

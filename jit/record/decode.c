@@ -108,6 +108,7 @@ static void get_readings(struct decoding *decoding, struct span *span, bool is_a
         uint8_t bits = reader_u8(&decoding->in);
         readings[index].dispatch = bits & READING_DISPATCH_MASK;
         readings[index].is_division = bits & READING_IS_DIVISION;
+        readings[index].has_exact_offset = bits & READING_HAS_EXACT_OFFSET;
         uint8_t passed = bits & READING_PASSES ? reader_u8(&decoding->in) : 0;
         for (int argument = 0; argument < PASSED_ARGUMENT_COUNT; argument++)
             readings[index].passed[argument] =

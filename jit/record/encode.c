@@ -154,7 +154,8 @@ static void put_span(struct encoding *encoding, const struct span *span, uint32_
         for (int argument = 0; argument < PASSED_ARGUMENT_COUNT; argument++)
             passed |= reading->passed[argument] << argument * PASSED_BITS;
         writer_u8(out, reading->dispatch | (reading->is_division ? READING_IS_DIVISION : 0) |
-                           (passed ? READING_PASSES : 0));
+                           (passed ? READING_PASSES : 0) |
+                           (reading->has_exact_offset ? READING_HAS_EXACT_OFFSET : 0));
         if (passed)
             writer_u8(out, passed);
         put_method(encoding, reading->callee);

@@ -1,6 +1,6 @@
 // What the encoder and the decoder of records agree on; docs/store.md lists the fields. To add a
 // field, write it in encode.c, read it at the same place in decode.c, bound it in check.c, and
-// raise STORE_VERSION.
+// raise STORE_VERSION. A flag whose absence is safe needs no new version.
 #pragma once
 
 #include "jit/base/error.h"
@@ -43,6 +43,7 @@ enum reading_bit {
     READING_DISPATCH_MASK = 0x0f,
     READING_IS_DIVISION = 1 << 4,
     READING_PASSES = 1 << 5, // a byte follows, with PASSED_BITS for each argument
+    READING_HAS_EXACT_OFFSET = 1 << 6,
     PASSED_BITS = 2,
 };
 

@@ -55,6 +55,7 @@ struct source_position {
 // Applies from `il_offset` to the next point. Hidden points have a line of zero.
 struct sequence_point {
     uint32_t il_offset;
+    uint32_t column; // where its text starts; zero when unknown
     struct source_position position;
 };
 

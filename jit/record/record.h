@@ -54,6 +54,7 @@ struct reading {
     enum dispatch dispatch;
     const struct method *callee; // for an indirect call, the delegate's Invoke or NULL
     bool is_division;            // of a fault: the trap is a division's, not a memory access's
+    bool has_exact_offset; // it stands for this very IL instruction, and for no other on its line
     // For a call's first arguments, `this` included: which of the root's own first arguments each
     // is, counting from 1; zero when it is none or unknown.
     uint8_t passed[PASSED_ARGUMENT_COUNT];

@@ -5,11 +5,11 @@
 #include "plugin/analysis/tail_paths.h"
 
 // Each is tried only when those before it explain the callee by none of the caller's readings.
-enum explanation {
+enum grounds {
     BY_RECORDED_CODE,
     BY_UNRECORDED_POINTER, // a delegate from reflection or from precompiled code
     BY_NOTHING,
-    EXPLANATION_COUNT,
+    GROUNDS_COUNT,
 };
 
 static const struct frame_chain straight = {0};
@@ -65,44 +65,41 @@ static struct alternatives paths_from_helper(struct arena *arena, struct callee 
     return paths;
 }
 
-static struct alternatives paths_from(struct tail_graph *graph, const struct method *caller,
-                                      struct call_target site, struct callee callee,
-                                      enum explanation explanation)
+// `query` has the site, its caller and the values.
+static struct alternatives paths_from(struct arena *arena, struct tail_graph *graph,
+                                      struct tail_query query, struct callee callee,
+                                      enum grounds grounds)
 {
-    if (explanation == BY_NOTHING)
-        return unexplained(graph->arena, site, callee);
-    bool is_lenient = explanation == BY_UNRECORDED_POINTER;
+    if (grounds == BY_NOTHING)
+        return unexplained(arena, query.site, callee);
+    bool is_lenient = grounds == BY_UNRECORDED_POINTER;
     // A helper that goes on through stubs is the dispatcher of `tail.` calls.
-    if (site.dispatch == DISPATCH_HELPER && !(is_lenient && callee.is_behind_stub))
-        return paths_from_helper(graph->arena, callee);
-    if (site.dispatch == DISPATCH_HELPER)
-        site = (struct call_target){DISPATCH_INDIRECT};
+    if (query.site.dispatch == DISPATCH_HELPER && !(is_lenient && callee.is_behind_stub))
+        return paths_from_helper(arena, callee);
+    if (query.site.dispatch == DISPATCH_HELPER)
+        query.site = (struct call_target){DISPATCH_INDIRECT};
 
-    bool is_indirect = site.dispatch == DISPATCH_INDIRECT;
-    struct tail_query query = {
-        .site = site,
-        .caller = caller,
-        .goal = callee.record,
-        .goal_is_import = callee.is_behind_stub || is_indirect,
-        .site_reach = is_lenient ? REACHES_ANYTHING : REACHES_POINTED_TO,
-        .jump_reach = is_lenient && !is_indirect ? REACHES_ANYTHING : REACHES_POINTED_TO,
-    };
-    struct alternatives paths = tail_paths_find(graph, &query);
+    bool is_indirect = query.site.dispatch == DISPATCH_INDIRECT;
+    query.goal = callee.record;
+    query.goal_is_import = callee.is_behind_stub || is_indirect;
+    query.site_reach = is_lenient ? REACHES_ANYTHING : REACHES_POINTED_TO;
+    query.jump_reach = is_lenient && !is_indirect ? REACHES_ANYTHING : REACHES_POINTED_TO;
+    struct alternatives paths = tail_paths_find(arena, graph, &query);
 
-    if (!paths.chains.count && site.dispatch == DISPATCH_DIRECT &&
-        tail_graph_is_opaque(graph, site.callee))
-        return unexplained(graph->arena, site, callee);
+    if (!paths.chains.count && query.site.dispatch == DISPATCH_DIRECT &&
+        tail_graph_is_opaque(graph, query.site.callee))
+        return unexplained(arena, query.site, callee);
     return paths;
 }
 
-static struct frame_chain resolve_native(struct tail_graph *graph, struct callee callee)
+struct frame_chain call_resolve_native(struct tail_graph *graph, struct callee callee)
 {
     static const struct method no_method = {.id = UINT64_MAX};
     struct logical_frame native = {&no_method, .il_offset = NO_IL_OFFSET};
     struct tail_query query = {{DISPATCH_INDIRECT}, callee.record, .site_reach = REACHES_ANYTHING};
     struct alternatives paths = {0};
     if (callee.record)
-        paths = tail_paths_find(graph, &query);
+        paths = tail_paths_find(graph->arena, graph, &query);
     alternatives_add(graph->arena, &paths, straight);
     for (uint32_t index = 0; index < paths.chains.count; index++) {
         struct frame_chain *path = &paths.chains.items[index];
@@ -134,42 +131,57 @@ static bool fits_trap(const struct span *span, const struct reading *reading, en
     return true;
 }
 
-struct frame_chain call_resolve(struct tail_graph *graph, struct caller caller,
-                                struct callee callee)
+static void add_reading(struct arena *arena, struct tail_graph *graph, struct caller caller,
+                        struct callee callee, const struct value_guide *guide,
+                        const struct reading *reading, enum grounds grounds,
+                        struct explanation *explanation)
 {
-    if (!caller.record)
-        return resolve_native(graph, callee);
-    struct arena *arena = graph->arena;
-    const struct span *span = caller.span ? caller.span : &unknown_span;
-    struct alternatives whole = {.is_incomplete = span->is_approximate};
-    whole.is_incomplete |= caller.record->may_hide_inlinees;
-    uint32_t sure_depth = UINT32_MAX;
-    if (span->is_approximate)
-        sure_depth = frame_chain_at(arena, caller.record, span->shown).count;
+    struct alternatives *whole = &explanation->alternatives;
+    struct frame_chain own =
+        frame_chain_of(arena, caller.record, reading->place, reading->has_exact_offset);
+    if (callee.kind == CALLEE_NONE) {
+        alternatives_add(arena, whole, own);
+        return;
+    }
+    struct tail_query query = {target_of(reading), .caller = caller.record->nodes[0].method};
+    if (guide) {
+        query.flow = guide->flow;
+        query.goal_values = guide->callee;
+        if (!chain_values_leave(guide->flow, own, &guide->caller->known, &query.call))
+            return;
+    }
+    struct alternatives paths = paths_from(arena, graph, query, callee, grounds);
+    for (uint32_t path = 0; path < paths.chains.count; path++)
+        alternatives_add(arena, whole, frame_chain_join(arena, paths.chains.items[path], own));
+    if (paths.is_incomplete) {
+        whole->is_incomplete = true;
+        explanation->sure_depth = MIN(explanation->sure_depth, own.count);
+        if (!paths.chains.count)
+            alternatives_add(arena, whole, own);
+    }
+}
 
-    for (int explanation = 0; explanation < EXPLANATION_COUNT && !whole.chains.count;
-         explanation++) {
+struct explanation call_explain(struct arena *arena, struct tail_graph *graph, struct caller caller,
+                                struct callee callee, const struct value_guide *guide)
+{
+    const struct span *span = caller.span ? caller.span : &unknown_span;
+    bool is_guess = span->is_approximate || caller.record->may_hide_inlinees;
+    struct explanation explanation = {{.is_incomplete = is_guess}, UINT32_MAX, is_guess};
+    if (span->is_approximate)
+        explanation.sure_depth = frame_chain_at(arena, caller.record, span->shown).count;
+
+    int end = guide ? BY_NOTHING : GROUNDS_COUNT;
+    for (int grounds = 0; grounds < end && !explanation.alternatives.chains.count; grounds++) {
         for (uint32_t index = 0; index < span->reading_count; index++) {
-            const struct reading *reading = &span->readings[index];
-            if (!fits_trap(span, reading, caller.trap))
-                continue;
-            struct frame_chain own = frame_chain_at(arena, caller.record, reading->place);
-            if (callee.kind == CALLEE_NONE) {
-                alternatives_add(arena, &whole, own);
-                continue;
-            }
-            struct alternatives paths = paths_from(graph, caller.record->nodes[0].method,
-                                                   target_of(reading), callee, explanation);
-            for (uint32_t path = 0; path < paths.chains.count; path++)
-                alternatives_add(arena, &whole,
-                                 frame_chain_join(arena, paths.chains.items[path], own));
-            if (paths.is_incomplete) {
-                whole.is_incomplete = true;
-                sure_depth = MIN(sure_depth, own.count);
-                if (!paths.chains.count)
-                    alternatives_add(arena, &whole, own);
-            }
+            if (fits_trap(span, &span->readings[index], caller.trap))
+                add_reading(arena, graph, caller, callee, guide, &span->readings[index], grounds,
+                            &explanation);
         }
     }
-    return alternatives_merge(arena, &whole, sure_depth);
+    return explanation;
+}
+
+struct alternatives call_places(struct arena *arena, struct caller caller)
+{
+    return call_explain(arena, NULL, caller, (struct callee){CALLEE_NONE}, NULL).alternatives;
 }

@@ -1,6 +1,7 @@
 // Turns one physical frame into logical ones, in the light of what runs above it.
 #pragma once
 
+#include "plugin/analysis/chain_values.h"
 #include "plugin/analysis/tail_graph.h"
 
 enum callee_kind {
@@ -23,7 +24,26 @@ struct caller {
     enum trap trap;
 };
 
-// The frames that left by tail calls, then the caller's own. `graph` is needed only when there is a
-// callee. Call it under `arena_guard` of the graph's arena.
-struct frame_chain call_resolve(struct tail_graph *graph, struct caller caller,
-                                struct callee callee);
+// Each alternative has the frames that left by tail calls, and then the caller's own.
+struct explanation {
+    struct alternatives alternatives;
+    uint32_t sure_depth; // no more outer frames than these can be relied on
+    bool is_guess;       // the caller's own frames may be others
+};
+
+struct value_guide {
+    struct value_flow *flow;
+    const struct frame_values *caller;
+    const struct frame_values *callee; // may be NULL
+};
+
+// Call these under `arena_guard` of `arena` and the graph's. `graph` is needed only when there is a
+// callee. With a `guide` there may be no alternative at all.
+struct explanation call_explain(struct arena *arena, struct tail_graph *graph, struct caller caller,
+                                struct callee callee, const struct value_guide *guide);
+
+// Where a frame of managed code may stand, whatever it calls.
+struct alternatives call_places(struct arena *arena, struct caller caller);
+
+// The frame of native code, which may have called its callee through others.
+struct frame_chain call_resolve_native(struct tail_graph *graph, struct callee callee);

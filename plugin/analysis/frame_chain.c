@@ -14,8 +14,8 @@ uint32_t frame_shared_depth(const struct record *record, uint32_t first, uint32_
     return depth;
 }
 
-struct frame_chain frame_chain_at(struct arena *arena, const struct record *record,
-                                  struct place place)
+struct frame_chain frame_chain_of(struct arena *arena, const struct record *record,
+                                  struct place place, bool has_exact_offset)
 {
     if (place.node == NO_NODE)
         place = (struct place){.il_offset = NO_IL_OFFSET};
@@ -28,11 +28,18 @@ struct frame_chain frame_chain_at(struct arena *arena, const struct record *reco
             .record = record,
             .position = place.position,
             .il_offset = place.il_offset,
+            .has_exact_offset = has_exact_offset,
             .kind = place.node == 0 ? FRAME_PHYSICAL : FRAME_INLINED,
         };
         place = node->call_site;
     }
     return (struct frame_chain){frames, depth};
+}
+
+struct frame_chain frame_chain_at(struct arena *arena, const struct record *record,
+                                  struct place place)
+{
+    return frame_chain_of(arena, record, place, false);
 }
 
 struct frame_chain frame_chain_join(struct arena *arena, struct frame_chain inner,
@@ -83,12 +90,28 @@ static bool same_chain(struct frame_chain first, struct frame_chain second)
     return first.count == 0 || same_position(first.frames[0].position, second.frames[0].position);
 }
 
+static void blur_offsets(struct arena *arena, struct frame_chain *kept, struct frame_chain other)
+{
+    struct logical_frame *copy = NULL;
+    for (uint32_t index = 0; index < kept->count; index++) {
+        const struct logical_frame *frame = &kept->frames[index];
+        if (!frame->has_exact_offset || (other.frames[index].has_exact_offset &&
+                                         other.frames[index].il_offset == frame->il_offset))
+            continue;
+        if (!copy)
+            kept->frames = copy = arena_copy(arena, kept->frames, kept->count * sizeof(*copy));
+        copy[index].has_exact_offset = false;
+    }
+}
+
 void alternatives_add(struct arena *arena, struct alternatives *alternatives,
                       struct frame_chain chain)
 {
     for (uint32_t index = 0; index < alternatives->chains.count; index++) {
-        if (same_chain(alternatives->chains.items[index], chain))
+        if (same_chain(alternatives->chains.items[index], chain)) {
+            blur_offsets(arena, &alternatives->chains.items[index], chain);
             return;
+        }
     }
     *ARRAY_PUSH(arena, &alternatives->chains) = chain;
 }

@@ -9,10 +9,14 @@ struct alternatives {
     bool is_incomplete; // the true one may be another
 };
 
+// As `frame_chain_at`, for a place that may stand for one IL instruction alone.
+struct frame_chain frame_chain_of(struct arena *arena, const struct record *record,
+                                  struct place place, bool has_exact_offset);
+
 struct frame_chain frame_chain_join(struct arena *arena, struct frame_chain inner,
                                     struct frame_chain outer);
 
-// Adds `chain`, unless it repeats the methods and lines of another.
+// Adds `chain`, unless it repeats the methods and lines of another, which then stands for both.
 void alternatives_add(struct arena *arena, struct alternatives *alternatives,
                       struct frame_chain chain);
 

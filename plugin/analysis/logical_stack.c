@@ -3,13 +3,14 @@
 #include <sys/param.h>
 
 #include "jit/base/memory.h"
-#include "plugin/analysis/call_resolution.h"
-#include "plugin/inference/inference.h"
+#include "plugin/analysis/stack_values.h"
+#include "plugin/inference/merged_blocks.h"
 
 // What became of a frame at one pc, under one callee.
 struct resolution {
     struct caller caller;
     struct callee callee;
+    struct explanation explanation; // of managed code
     struct frame_chain frames;
     uint32_t shown_depth; // how many of the outer frames the DWARF has
     const struct resolution *next;
@@ -35,6 +36,7 @@ struct located_frame {
     bool is_inferred;
     const struct code_region *funclet;   // NULL in a method's body
     const struct resolution *resolution; // NULL when the frame is no part of the logical stack
+    struct frame_chain frames;           // if values have narrowed those of the resolution
 };
 
 struct build {
@@ -42,6 +44,9 @@ struct build {
     const struct physical_frame *physical;
     struct located_frame *located;
     uint32_t count;
+    const struct frame_reader *reader;
+    struct arena *arena;
+    struct value_flow flow;
 };
 
 static void start_afresh(struct stack_builder *builder)
@@ -211,6 +216,29 @@ static uint32_t last_frame_of_call(const struct build *build, uint32_t first)
     return last + has_first_tier;
 }
 
+static struct frame_chain frames_of(struct stack_builder *builder, struct arena *arena,
+                                    const struct explanation *explanation)
+{
+    static const struct frame_chain straight = {0};
+    struct frame_chain chain =
+        alternatives_merge(arena, &explanation->alternatives, explanation->sure_depth);
+    for (uint32_t index = 0; index < chain.count; index++) {
+        struct logical_frame *frame = (struct logical_frame *)&chain.frames[index];
+        if (!frame->position.line || frame->il_offset == NO_IL_OFFSET ||
+            !merged_block_holds(builder->inference, frame->method, frame->il_offset))
+            continue;
+        frame->lines = arena_copy(arena, &frame->position.line, sizeof(*frame->lines));
+        frame->line_count = 1;
+        frame->position.line = 0;
+        if (!frame->is_ambiguous) {
+            frame->candidates = &straight;
+            frame->candidate_count = 1;
+        }
+        frame->is_ambiguous = frame->has_other_candidates = true;
+    }
+    return chain;
+}
+
 static const struct resolution *resolve(struct stack_builder *builder,
                                         const struct located_frame *frame, struct callee callee)
 {
@@ -226,10 +254,17 @@ static const struct resolution *resolve(struct stack_builder *builder,
     struct resolution resolution = {
         .caller = frame->code,
         .callee = callee,
-        .frames = call_resolve(&builder->graph, frame->code, callee),
+
         .shown_depth = 1,
         .next = entry->pointer,
     };
+    if (frame->code.record) {
+        resolution.explanation =
+            call_explain(&builder->arena, &builder->graph, frame->code, callee, NULL);
+        resolution.frames = frames_of(builder, &builder->arena, &resolution.explanation);
+    } else {
+        resolution.frames = call_resolve_native(&builder->graph, callee);
+    }
     if (frame->code.span)
         resolution.shown_depth =
             frame_chain_at(&builder->arena, frame->code.record, frame->code.span->shown).count;
@@ -247,6 +282,28 @@ static const struct resolution *enter(struct stack_builder *builder,
         .shown_depth = frame_shared_depth(record, node, frame->code.span->shown.node),
     };
     return arena_copy(&builder->arena, &resolution, sizeof(resolution));
+}
+
+static struct error *narrow_by_values(void *context)
+{
+    struct build *build = context;
+    struct stack_link *links = ARENA_NEW(build->arena, struct stack_link, build->count + 1);
+    uint32_t count = 0;
+    for (uint32_t index = 0; index < build->count; index++) {
+        const struct located_frame *frame = &build->located[index];
+        if (frame->resolution && frame->code.record && !(root_of(frame)->flags & METHOD_STUB))
+            links[count++] =
+                (struct stack_link){index, frame->address, frame->code, frame->resolution->callee,
+                                    frame->resolution->explanation};
+    }
+    stack_values_narrow(build->arena, &build->builder->graph, &build->flow, build->reader, links,
+                        count);
+    for (uint32_t index = 0; index < count; index++) {
+        if (links[index].is_narrowed)
+            build->located[links[index].physical_index].frames =
+                frames_of(build->builder, build->arena, &links[index].explanation);
+    }
+    return NULL;
 }
 
 static struct error *resolve_frames(void *context)
@@ -279,7 +336,7 @@ static struct error *resolve_frames(void *context)
         else
             callee = (struct callee){record ? CALLEE_MANAGED : CALLEE_NATIVE, record};
     }
-    return NULL;
+    return build->reader ? arena_guard(build->arena, narrow_by_values, build) : NULL;
 }
 
 // Writes to `frames`, unless that is NULL, and returns their number.
@@ -290,14 +347,16 @@ static size_t lay_out(const struct build *build, struct logical_frame *frames)
         const struct resolution *resolution = build->located[index].resolution;
         if (!resolution)
             continue;
-        uint32_t depth = resolution->frames.count;
+        struct frame_chain own =
+            build->located[index].frames.count ? build->located[index].frames : resolution->frames;
+        uint32_t depth = own.count;
         uint32_t entered = build->physical[index].entered_depth;
         if (entered && entered < resolution->shown_depth && entered < depth)
             depth = entered;
         for (; depth > 0; depth--, count++) {
             if (!frames)
                 continue;
-            frames[count] = resolution->frames.frames[resolution->frames.count - depth];
+            frames[count] = own.frames[own.count - depth];
             frames[count].physical_index = index;
             frames[count].is_inferred = depth > resolution->shown_depth;
         }
@@ -307,7 +366,7 @@ static size_t lay_out(const struct build *build, struct logical_frame *frames)
 
 struct error *logical_stack_build(struct stack_builder *builder, struct arena *arena,
                                   const struct physical_frame *physical, uint32_t physical_count,
-                                  struct frame_chain *stack)
+                                  const struct frame_reader *reader, struct frame_chain *stack)
 {
     AUTO_FREE struct located_frame *located =
         memory_allocate(((size_t)physical_count + 1) * sizeof(*located));
@@ -315,8 +374,15 @@ struct error *logical_stack_build(struct stack_builder *builder, struct arena *a
         return &error_no_memory;
     for (uint32_t index = 0; index < physical_count; index++)
         located[index] = locate(builder, physical[index]);
-    struct build build = {builder, physical, located, physical_count};
+    struct build build = {builder,
+                          physical,
+                          located,
+                          physical_count,
+                          reader,
+                          arena,
+                          {builder->inference, reader ? reader->heap : NULL}};
     struct error *error = arena_guard(&builder->arena, resolve_frames, &build);
+    value_flow_deinit(&build.flow);
     if (error) {
         start_afresh(builder);
         return error;

@@ -5,8 +5,8 @@
 #include "jit/base/arena.h"
 #include "jit/record/record.h"
 #include "plugin/analysis/json.h"
+#include "plugin/inference/value_flow.h"
 
-struct inference;
 struct target;
 
 // What the hardware did at an interrupted instruction.
@@ -48,7 +48,8 @@ struct logical_frame {
     uint32_t il_offset;
     uint32_t physical_index; // of the physical frame that it is in, or that called towards it
     enum frame_kind kind;
-    bool is_inferred; // follows from the frames around it, so the DWARF does not have it
+    bool has_exact_offset; // as in a reading
+    bool is_inferred;      // follows from the frames around it, so the DWARF does not have it
     bool is_ambiguous;
     // What may stand between an ambiguous frame and its callee. An empty chain is a candidate like
     // any other.
@@ -68,10 +69,19 @@ bool stack_builder_catch_up(struct stack_builder *builder);
 
 void stack_builder_destroy(struct stack_builder *builder);
 
-// `physical` is innermost first. The result lives in `arena`, and needs the builder to live too.
+// Reads the variables of the physical frame at `index`, under `arena_guard` of `arena`.
+struct frame_reader {
+    sighting_list (*read)(void *context, struct arena *arena, uint32_t index,
+                          const struct record *record);
+    void *context;
+    const struct heap_reader *heap;
+};
+
+// `physical` is innermost first. Without a `reader`, no value narrows an ambiguous frame. The
+// result lives in `arena`, and needs the builder to live too.
 struct error *logical_stack_build(struct stack_builder *builder, struct arena *arena,
                                   const struct physical_frame *physical, uint32_t physical_count,
-                                  struct frame_chain *stack);
+                                  const struct frame_reader *reader, struct frame_chain *stack);
 
 // The frames of `place`, from its own method out to the record's root. Call it under `arena_guard`.
 struct frame_chain frame_chain_at(struct arena *arena, const struct record *record,

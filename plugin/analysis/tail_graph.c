@@ -78,6 +78,7 @@ static void add_jump(struct tail_graph *graph, const struct record *record, cons
                             .target = {reading->dispatch, reading->callee, reading->passed},
                             .record = record,
                             .place = reading->place,
+                            .has_exact_offset = reading->has_exact_offset && !span->is_approximate,
                             .is_approximate = span->is_approximate,
                         });
     }
@@ -117,6 +118,7 @@ static void add_decision(struct tail_graph *graph, const struct record *record,
                         .record = record,
                         .place = decision->site,
                         .is_loop = is_loop,
+                        .has_exact_offset = decision->site.node != NO_NODE,
                         .is_approximate = decision->site.node == NO_NODE,
                     });
 }

@@ -18,8 +18,9 @@ struct tail_edge {
     struct call_target target;
     const struct record *record;
     struct place place;
-    bool is_loop;        // stays in its record's code
-    bool is_approximate; // its place and target are guesses
+    bool is_loop;          // stays in its record's code
+    bool has_exact_offset; // as in a reading
+    bool is_approximate;   // its place and target are guesses
     struct tail_edge *next_from_node;
     struct tail_edge *next_to_target;
 };

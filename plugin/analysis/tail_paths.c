@@ -11,7 +11,8 @@ enum {
     TRIAL_LIMIT = 300000, // of edges, on the way back from the goal
     STEP_LIMIT = 20000,
     DEPTH_LIMIT = 500,
-    // Twice through a method shows one turn of each cycle, which stands for any number of them.
+    // Twice through a method with the same values shows one turn of a cycle, which stands for any
+    // number of them.
     VISIT_LIMIT = 2,
 };
 
@@ -27,7 +28,6 @@ struct state {
     struct entry entry;
     struct link *links;
     uint32_t distance; // from the goal, in jumps
-    uint32_t visits;   // on the path that is being followed
 };
 
 struct link {
@@ -42,6 +42,8 @@ struct step {
     const struct method *method; // the instantiation that was called, where that is known
     const struct step *previous;
     uint32_t depth;
+    const struct state *state;
+    struct known_frame frame;
     bool has_cycle;
 };
 
@@ -49,6 +51,7 @@ struct search {
     struct tail_graph *graph;
     const struct tail_query *query;
     struct arena *arena;
+    struct arena *results;
     struct map states_by_entry;
     ARRAY(struct state *) states; // the goal, and then by distance from it
     struct alternatives paths;
@@ -199,12 +202,21 @@ static void find_states(struct search *search)
     search->paths.is_incomplete |= search->trial_count >= TRIAL_LIMIT;
 }
 
-static void add_path(struct search *search, const struct step *step)
+static struct frame_chain frames_of(struct arena *arena, const struct tail_edge *edge)
 {
-    struct arena *arena = search->graph->arena;
+    return frame_chain_of(arena, edge->record, edge->place, edge->has_exact_offset);
+}
+
+static void add_path(struct search *search, const struct step *step,
+                     const struct known_call *last_call)
+{
+    const struct tail_query *query = search->query;
+    if (query->flow && !chain_values_arrive(query->flow, last_call, query->goal_values))
+        return;
+    struct arena *arena = search->results;
     ARRAY(struct logical_frame) frames = {0};
     for (; step; step = step->previous) {
-        struct frame_chain chain = frame_chain_at(arena, step->edge->record, step->edge->place);
+        struct frame_chain chain = frames_of(arena, step->edge);
         for (uint32_t index = 0; index < chain.count; index++)
             *ARRAY_PUSH(arena, &frames) = chain.frames[index];
         frames.items[frames.count - 1].kind = FRAME_TAIL;
@@ -217,26 +229,43 @@ static void add_path(struct search *search, const struct step *step)
 
 static bool has_budget(struct search *search, uint32_t depth)
 {
+    // Only a whole list is of use to those who give values.
+    bool is_in_vain =
+        search->query->flow && (search->paths.is_incomplete || search->query->flow->budget <= 0);
     if (search->paths.chains.count < PATH_LIMIT && ++search->step_count < STEP_LIMIT &&
-        depth < DEPTH_LIMIT)
+        depth < DEPTH_LIMIT && !is_in_vain)
         return true;
     search->paths.is_incomplete = true;
     search->step_count = STEP_LIMIT;
     return false;
 }
 
-static void pass_through(struct search *search, struct state *state, struct call_target call,
-                         const struct step *previous)
+static uint32_t count_visits(const struct step *step)
 {
+    uint32_t visits = 0;
+    for (const struct step *earlier = step->previous; earlier; earlier = earlier->previous)
+        visits += earlier->state == step->state &&
+                  known_arguments_equal(&earlier->frame.arguments, &step->frame.arguments);
+    return visits;
+}
+
+static void pass_through(struct search *search, const struct state *state, struct call_target call,
+                         const struct known_call *values, const struct step *previous)
+{
+    struct value_flow *flow = search->query->flow;
     uint32_t depth = previous ? previous->depth + 1 : 0;
-    if (state->visits == VISIT_LIMIT)
+    struct step step = {NULL, call.dispatch == DISPATCH_DIRECT ? call.callee : NULL, previous,
+                        depth, state};
+    if (flow && !value_flow_enter(flow, values, state->entry.node->method, &step.frame.arguments))
+        return;
+    uint32_t visits = count_visits(&step);
+    if (visits == VISIT_LIMIT)
         return;
     if (depth + state->distance > search->length) {
         search->next_length = MIN(search->next_length, depth + state->distance);
         return;
     }
-    struct step step = {NULL, call.dispatch == DISPATCH_DIRECT ? call.callee : NULL, previous,
-                        depth, state->visits++};
+    step.has_cycle = visits;
     for (const struct link *link = state->links; link && has_budget(search, depth);
          link = link->next) {
         // A loop goes on in the code that it is in, not in another version of the method.
@@ -244,15 +273,17 @@ static void pass_through(struct search *search, struct state *state, struct call
             previous && previous->edge->is_loop && previous->edge->record != link->edge->record;
         // Else any method that ends in a delegate's call would be a candidate for all.
         bool guesses_twice = search->is_guessing && link->edge->target.dispatch != DISPATCH_DIRECT;
+        struct known_call next = {0};
         step.edge = link->edge;
-        if (leaves_loop || guesses_twice)
+        if (leaves_loop || guesses_twice ||
+            (flow &&
+             !chain_values_leave(flow, frames_of(search->arena, link->edge), &step.frame, &next)))
             continue;
         if (link->to->entry.node)
-            pass_through(search, link->to, link->edge->target, &step);
+            pass_through(search, link->to, link->edge->target, &next, &step);
         else if (depth + 1 == search->length)
-            add_path(search, &step);
+            add_path(search, &step, &next);
     }
-    state->visits--;
 }
 
 // Most calls lead to no method that has ever made a tail call, and need no search.
@@ -299,7 +330,7 @@ static void list_paths(struct search *search)
         search->is_guessing = !may_enter(search, query->site, query->site_reach, method);
         if ((!search->is_guessing || may_point_unseen(search, method)) &&
             entry_before(search->graph, query->caller, query->site, &state->entry, &of_caller))
-            pass_through(search, state, query->site, NULL);
+            pass_through(search, state, query->site, &query->call, NULL);
     }
 }
 
@@ -322,19 +353,20 @@ static struct error *find_paths(void *context)
     return NULL;
 }
 
-struct alternatives tail_paths_find(struct tail_graph *graph, const struct tail_query *query)
+struct alternatives tail_paths_find(struct arena *arena, struct tail_graph *graph,
+                                    const struct tail_query *query)
 {
-    AUTO_ARENA struct arena arena = {0};
-    struct search search = {graph, query, &arena};
+    AUTO_ARENA struct arena scratch = {0};
+    struct search search = {graph, query, &scratch, arena};
     if (site_reaches_goal(&search))
-        add_path(&search, NULL);
+        add_path(&search, NULL, &query->call);
     if (!may_start_path(&search))
         return search.paths;
-    search.paths.is_incomplete |= arena_guard(&arena, find_paths, &search) != NULL;
+    search.paths.is_incomplete |= arena_guard(&scratch, find_paths, &search) != NULL;
     if (search.paths.is_incomplete)
         search.paths.chains.count = MIN(search.paths.chains.count, SHOWN_OF_MANY);
     if (query->site.dispatch == DISPATCH_INDIRECT && search.paths.chains.count &&
         may_go_straight(&search))
-        add_path(&search, NULL);
+        add_path(&search, NULL, &query->call);
     return search.paths;
 }

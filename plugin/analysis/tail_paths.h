@@ -1,6 +1,7 @@
 // Finds the ways from a call to the code that is really running above it.
 #pragma once
 
+#include "plugin/analysis/chain_values.h"
 #include "plugin/analysis/tail_graph.h"
 
 // What a call through a delegate or a pointer is taken to reach.
@@ -17,8 +18,14 @@ struct tail_query {
     enum pointer_reach site_reach;
     enum pointer_reach jump_reach;
     const struct method *caller; // whose code holds the site; may be NULL
+
+    // Values rule out paths, and tell the turns of a cycle apart. All are zero without them.
+    struct value_flow *flow;
+    struct known_call call;
+    const struct frame_values *goal_values; // may be NULL
 };
 
 // The chains of frames that may have left the stack between the two; the empty chain says that
-// the call may have gone straight there. Call it under `arena_guard` of the graph's arena.
-struct alternatives tail_paths_find(struct tail_graph *graph, const struct tail_query *query);
+// the call may have gone straight there. Call it under `arena_guard` of `arena` and the graph's.
+struct alternatives tail_paths_find(struct arena *arena, struct tail_graph *graph,
+                                    const struct tail_query *query);

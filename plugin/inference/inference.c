@@ -11,8 +11,8 @@ struct inference {
     struct resolver resolver;
     uint64_t newest_module;
     struct map without_jumps; // addresses of precompiled code
-    struct map lineages;      // by definition
-    struct map outcomes;      // by the address of the code
+
+    struct map outcomes; // by the address of the code
 };
 
 struct outcome_of_code {
@@ -40,7 +40,7 @@ static void forget(struct inference *inference)
     resolver_deinit(&inference->resolver);
     arena_deinit(&inference->arena);
     *inference = (struct inference){inference->memory, .without_jumps.arena = &inference->arena,
-                                    .lineages.arena = &inference->arena,
+
                                     .outcomes.arena = &inference->arena};
 }
 
@@ -260,6 +260,11 @@ bool inference_may_tail_call(struct inference *inference, const struct code *cod
     return false;
 }
 
+struct resolver *inference_resolver(struct inference *inference)
+{
+    return inference->resolver.count ? &inference->resolver : NULL;
+}
+
 struct lineage_job {
     struct inference *inference;
     const struct method *method;
@@ -269,11 +274,7 @@ struct lineage_job {
 static struct error *find_lineage(void *context)
 {
     struct lineage_job *job = context;
-    struct map_entry *entry =
-        map_insert(&job->inference->lineages, method_definition_key(job->method));
-    if (!entry->pointer)
-        entry->pointer = (void *)lineage_read(&job->inference->resolver, job->method);
-    job->result = entry->pointer;
+    job->result = lineage_read(&job->inference->resolver, job->method);
     return NULL;
 }
 

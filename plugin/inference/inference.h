@@ -22,6 +22,9 @@ const struct record *inference_complete(struct inference *inference, const struc
 // False only if the code is precompiled and surely makes no tail call. Takes no inference.
 bool inference_may_tail_call(struct inference *inference, const struct code *code);
 
+// NULL while no module is known. What it reads lives as long as a completed record.
+struct resolver *inference_resolver(struct inference *inference);
+
 // NULL without the assembly's file. It lives as long as a completed record.
 const struct lineage *inference_lineage(struct inference *inference, const struct method *method);
 

@@ -2,9 +2,7 @@
 // A NULL lineage is unknown, and rules out nothing.
 #pragma once
 
-#include "jit/record/method.h"
-
-struct resolver;
+#include "plugin/inference/resolver.h"
 
 // A class and its bases, outermost base first.
 struct ancestry {
@@ -20,8 +18,17 @@ struct lineage {
     uint32_t parameter_count;
 };
 
-// Call it under `arena_guard` of the resolver's arena.
+// Call these three under `arena_guard` of the resolver's arena.
 const struct lineage *lineage_read(struct resolver *resolver, const struct method *method);
+
+// One pointer for each class. NULL for an interface, or where a file is missing.
+const struct ancestry *ancestry_read(struct resolver *resolver, struct known_type type);
+
+// Whether `class` surely has another method in the place of `method`, which it inherits.
+bool lineage_is_overridden(struct resolver *resolver, const struct ancestry *class,
+                           const struct method *method);
+
+bool ancestry_derives_from(const struct ancestry *class, const struct ancestry *base);
 
 // Given that their names agree.
 bool lineage_may_override(const struct lineage *method, const struct lineage *declaration);

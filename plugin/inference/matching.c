@@ -199,9 +199,10 @@ static struct span describe_call(struct matcher *matcher, uint32_t call)
                                    (dispatch == DISPATCH_VIRTUAL || dispatch == DISPATCH_INDIRECT);
             if (!is_near || !site_fits(matcher, site, target))
                 continue;
+            struct reading reading = read_site(&input->tree->sites.items[site], target);
+            reading.has_exact_offset = true;
             if (readings.count < READING_LIMIT)
-                *ARRAY_PUSH(input->arena, &readings) =
-                    read_site(&input->tree->sites.items[site], target);
+                *ARRAY_PUSH(input->arena, &readings) = reading;
             else
                 span.is_approximate = true;
             span.is_approximate |= is_last_resort || matcher->site_statements[site] == NO_STATEMENT;

@@ -26,6 +26,7 @@ static void init_assembly(struct known_assembly *known, struct arena *arena,
     known->methods.arena = arena;
     known->types.arena = arena;
     known->ancestries.arena = arena;
+    known->lineages.arena = arena;
     known->pointer_sites.arena = arena;
 }
 
@@ -348,4 +349,15 @@ const struct known_method *resolver_method(struct resolver *resolver,
                                                      : read_reference(resolver, assembly, token);
     map_insert(&assembly->methods, token)->pointer = (void *)known;
     return known;
+}
+
+const struct known_method *resolver_definition(struct resolver *resolver,
+                                               const struct method *method)
+{
+    struct known_assembly *home = resolver_assembly(resolver, method->module);
+    const struct known_method *known = home ? resolver_method(resolver, home, method->token) : NULL;
+    // Another tool may have given the method other IL.
+    bool is_same =
+        known && known->home && known->body.code.size == method->il_size && !known->is_placeholder;
+    return is_same ? known : NULL;
 }

@@ -13,6 +13,7 @@ struct known_assembly {
     struct map methods;    // by token
     struct map types;      // by a hash of the name
     struct map ancestries; // by token
+    struct map lineages;   // by token
     struct inlining_table *inlining;
     struct map pointer_sites; // by a hash of the name of the method that they point to
     bool has_pointer_sites;
@@ -54,6 +55,10 @@ struct known_assembly *resolver_assembly(struct resolver *resolver, const struct
 // The definition behind a MethodDef, MemberRef or MethodSpec; NULL for any other token.
 const struct known_method *resolver_method(struct resolver *resolver,
                                            struct known_assembly *assembly, uint32_t token);
+
+// NULL unless its assembly's file has the IL that the method was compiled from.
+const struct known_method *resolver_definition(struct resolver *resolver,
+                                               const struct method *method);
 
 // The definition behind a TypeDef, TypeRef or TypeSpec. It has no home if it cannot be found.
 struct known_type resolver_type(struct resolver *resolver, struct known_assembly *assembly,

@@ -125,6 +125,11 @@ struct error *call_complete_record(struct call *call, const struct record **reco
     return NULL;
 }
 
+struct type_table *call_type_table(struct call *call)
+{
+    return &call->session->values.table;
+}
+
 struct error *call_values(struct call *call, struct session_values **values)
 {
     *values = &call->session->values;

@@ -2,7 +2,20 @@
 
 #include <signal.h>
 
+#include "jit/record/registers.h"
 #include "plugin/analysis/logical_stack.h"
+#include "plugin/python/values.h"
+#include "plugin/values/sightings.h"
+
+enum {
+    FRAME_OF_GDB = 5, // its place in the tuple
+};
+
+struct stack_reading {
+    struct call *call;
+    PyObject *list;
+    const struct physical_frame *physical;
+};
 
 static struct error *parse_frames(struct call *call, PyObject *list, struct physical_frame **frames)
 {
@@ -13,9 +26,10 @@ static struct error *parse_frames(struct call *call, PyObject *list, struct phys
         struct physical_frame *frame = &(*frames)[index];
         int is_interrupted;
         int signal;
-        if (!PyArg_ParseTuple(PyList_GetItem(list, index), "KpK(II)i", &frame->pc, &is_interrupted,
+        PyObject *frame_of_gdb;
+        if (!PyArg_ParseTuple(PyList_GetItem(list, index), "KpK(II)iO", &frame->pc, &is_interrupted,
                               &frame->frame_pointer, &frame->entered_depth, &frame->entered_node,
-                              &signal))
+                              &signal, &frame_of_gdb))
             return call_failed_in_python();
         frame->is_interrupted = is_interrupted;
         frame->trap = signal == SIGFPE    ? TRAP_DIVISION
@@ -25,13 +39,50 @@ static struct error *parse_frames(struct call *call, PyObject *list, struct phys
     return NULL;
 }
 
+static bool read_register(void *frame_of_gdb, uint8_t dwarf_register, uint64_t *value)
+{
+    static const char *const names[DWARF_RIP] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi",
+                                                 "rbp", "rsp", "r8",  "r9",  "r10", "r11",
+                                                 "r12", "r13", "r14", "r15"};
+    if (dwarf_register >= DWARF_RIP || PyErr_Occurred())
+        return false;
+    PyObject *content =
+        PyObject_CallMethod(frame_of_gdb, "read_register", "s", names[dwarf_register]);
+    PyObject *number = content ? PyNumber_Long(content) : NULL;
+    bool is_read = number;
+    if (is_read)
+        *value = PyLong_AsUnsignedLongLongMask(number);
+    else if (PyErr_ExceptionMatches(PyExc_Exception))
+        PyErr_Clear();
+    Py_XDECREF(number);
+    Py_XDECREF(content);
+    return is_read;
+}
+
+static sighting_list read_variables(void *context, struct arena *arena, uint32_t index,
+                                    const struct record *record)
+{
+    struct stack_reading *reading = context;
+
+    const struct physical_frame *physical = &reading->physical[index];
+    struct live_frame frame = {
+        record, (uint32_t)(physical->pc - !physical->is_interrupted - record->code_start),
+        physical->is_interrupted, read_register,
+        PyTuple_GetItem(PyList_GetItem(reading->list, index), FRAME_OF_GDB)};
+    return sightings_read(arena, reading->call->memory, &frame);
+}
+
 struct error *call_logical_stack(struct call *call, PyObject *list, struct frame_chain *stack)
 {
     struct physical_frame *physical;
     struct stack_builder *builder;
     TRY(parse_frames(call, list, &physical));
     TRY(call_stack_builder(call, &builder));
-    return logical_stack_build(builder, &call->arena, physical, PyList_Size(list), stack);
+    struct heap_view heap;
+    heap_view_init(&heap, call_type_table(call));
+    struct frame_reader reader = {read_variables, &(struct stack_reading){call, list, physical},
+                                  &heap.reader};
+    return logical_stack_build(builder, &call->arena, physical, PyList_Size(list), &reader, stack);
 }
 
 BINDING(logical_stack)

@@ -5,54 +5,19 @@ import re
 import pytest
 
 from support.lens import own_frames
+from support.scenes import is_exact, places, readings, visit_scenes
 
 AMBIGUOUS_WITH_TAIL_CALLS = {"TwoTailPaths", "TailCycle", "RecursionAsLoop"}
 MAY_BE_AMBIGUOUS = {*AMBIGUOUS_WITH_TAIL_CALLS, "TailBehindDelegate", "AsyncIteratorLambda"}
 SCENE_COUNT = 15
 
 
-def visit_scenes(lens, program, mode, *commands):
-    """For each scene, its frames and then the output of `commands`."""
-    at_stop = ["jit bt -json", *commands]
-    script = ["run", *at_stop, *(["continue", *at_stop] * (SCENE_COUNT - 1))]
-    transcript = lens.debug(program, *script, mode=mode)
-    scenes = {}
-    for start in range(1, len(script), len(at_stop) + 1):
-        frames = transcript.frames(start)
-        outputs = transcript.outputs[start + 1 : start + len(at_stop)]
-        scenes[own_frames(frames)[-2]["name"]] = (frames, *outputs)
-    assert len(scenes) == SCENE_COUNT
-    return scenes
-
-
-def places(frames):
-    return [(frame["display"], frame["line"]) for frame in own_frames(frames)]
-
-
-def readings(frames):
-    """Every stack that the frames allow."""
-    stacks = [[]]
-    for frame in frames:
-        lines = frame.get("lines") or [frame["line"]]
-        options = [
-            places([*chain, frame | {"line": line}])
-            for chain in frame.get("candidates", [[]])
-            for line in lines
-        ]
-        stacks = [stack + option for stack in stacks for option in options]
-    return stacks
-
-
-def is_exact(frames):
-    return all(frame["certainty"] == "exact" for frame in own_frames(frames))
-
-
 @pytest.mark.on("coreclr", "mono6.8")
 def test_every_lost_frame_comes_back_or_is_a_candidate(lens):
-    truth = visit_scenes(lens, lens.compile("lost_frames", optimize=False), "default")
+    truth = visit_scenes(lens, lens.compile("lost_frames", optimize=False), SCENE_COUNT, "default")
     program = lens.compile("lost_frames")
     for mode in ("optimized", "default"):
-        for scene, (frames,) in visit_scenes(lens, program, mode).items():
+        for scene, (frames,) in visit_scenes(lens, program, SCENE_COUNT, mode).items():
             true_stack = places(truth[scene][0])
             assert true_stack in readings(frames), (mode, scene)
             assert is_exact(frames) or scene in MAY_BE_AMBIGUOUS, (mode, scene)
@@ -60,7 +25,7 @@ def test_every_lost_frame_comes_back_or_is_a_candidate(lens):
 
 def test_frames_are_marked_and_show_in_gdbs_own_backtrace(lens):
     program = lens.compile("lost_frames")
-    scenes = visit_scenes(lens, program, "optimized", "jit bt", "bt")
+    scenes = visit_scenes(lens, program, SCENE_COUNT, "optimized", "jit bt", "bt")
 
     frames, text, backtrace = scenes["TailChain"]
     assert [(frame["display"], frame["kind"]) for frame in own_frames(frames)] == [
@@ -129,3 +94,28 @@ def test_a_stack_of_ten_thousand_frames_is_whole_and_folds(lens):
     assert len(transcript["jit bt"].splitlines()) < 40
     assert len(transcript["jit bt 5"].splitlines()) == 5
     assert re.match(r"#100\d\d ", transcript["bt -1"])
+
+
+CLEARS_ITS_FRAME = """
+using System;
+using System.Runtime.CompilerServices;
+struct Wide { public object A, B, C, D, E, F, G, H, I, J, K, L, M, N, O, P; }
+class App
+{
+    [MethodImpl(MethodImplOptions.NoInlining)] static void Fill(out Wide wide) => wide = default;
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static int Use(int count, string label)
+    {
+        Fill(out Wide wide);
+        return count + label.Length + (wide.A == null ? 0 : 1);
+    }
+    static int Main() => Use(41, "text") & 0;
+}
+"""
+
+
+@pytest.mark.on("coreclr")
+def test_a_breakpoint_comes_after_a_prologue_that_clears_the_frame(lens):
+    program = lens.compile("app", sources={"app.cs": CLEARS_ITS_FRAME})
+    transcript = lens.debug(program, "break App.Use", "run", "info args", mode="optimized")
+    assert "count = 41" in transcript["info args"] and '"text"' in transcript["info args"]

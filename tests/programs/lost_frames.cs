@@ -235,12 +235,12 @@ static class Scene
     [MethodImpl(NoInlining)]
     static void TwoTailPaths()
     {
-        Trap.Sink += Tails.Fork(-9);
-        Trap.Sink += Tails.Fork(1);
+        Trap.Sink += Tails.Fork(ten - 19);
+        Trap.Sink += Tails.Fork(ten - 9);
     }
 
-    [MethodImpl(NoInlining)] static void TailCycle() => Trap.Sink += Tails.Ping(1);
-    [MethodImpl(NoInlining)] static void RecursionAsLoop() => Trap.Sink += Tails.Countdown(1);
+    [MethodImpl(NoInlining)] static void TailCycle() => Trap.Sink += Tails.Ping(ten - 9);
+    [MethodImpl(NoInlining)] static void RecursionAsLoop() => Trap.Sink += Tails.Countdown(ten - 9);
     [MethodImpl(NoInlining)] static void TailBehindOverride() => Trap.Sink += Tails.Call(new Detour());
     [MethodImpl(NoInlining)] static void PlainOverride() => Trap.Sink += Tails.Call(new Straight());
     [MethodImpl(NoInlining)] static void TailBehindDelegate() => Trap.Sink += Tails.Call(Tails.Forward);

@@ -40,7 +40,7 @@ static struct error *attribute_sample(void *context)
     struct sequence_point *points = ARENA_NEW(arena, struct sequence_point, sample->il.size);
     struct node_evidence node = {sample->il, {points, (uint32_t)sample->il.size}, facts};
     for (uint32_t offset = 0; offset < sample->il.size; offset++) {
-        points[offset] = (struct sequence_point){offset, {"sample.cs", offset + 1}};
+        points[offset] = (struct sequence_point){offset, .position = {"sample.cs", offset + 1}};
         if (sample->il.data[offset] == 0x28)
             facts[node.fact_count++] = (struct token_fact){offset,
                                                            FACT_CALL,

@@ -88,6 +88,7 @@ static void make_readings(struct maker *maker, struct span *span)
                                                     : span->shown;
         reading->dispatch = span->kind == SPAN_CALL ? below(maker, DISPATCH_HELPER + 1) : 0;
         reading->is_division = span->kind == SPAN_FAULT && below(maker, 2);
+        reading->has_exact_offset = reading->place.il_offset % 2;
         reading->passed[1] = span->kind == SPAN_TAIL_JUMP ? PASSED_ARGUMENT_COUNT : 0;
         reading->callee = reading->dispatch == DISPATCH_DIRECT ? random_method(maker) : NULL;
     }
@@ -271,8 +272,9 @@ static void describe_span(struct writer *out, const struct span *span)
                   span->is_approximate);
     describe_place(out, span->shown);
     for (uint32_t index = 0; index < span->reading_count; index++) {
-        writer_format(out, " / %d %d %d", span->readings[index].dispatch,
-                      span->readings[index].is_division, span->readings[index].passed[1]);
+        writer_format(out, " / %d %d %d %d", span->readings[index].has_exact_offset,
+                      span->readings[index].dispatch, span->readings[index].is_division,
+                      span->readings[index].passed[1]);
         describe_place(out, span->readings[index].place);
         describe_method(out, span->readings[index].callee);
     }

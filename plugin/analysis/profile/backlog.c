@@ -114,7 +114,8 @@ static struct error *expand(const struct unwound_sample *sample, struct stack_bu
                                      .pc = sample->frames[0].pc,
                                      .periods = sample->periods,
                                      .is_complete = sample->is_complete};
-    TRY(logical_stack_build(builder, arena, sample->frames, sample->frame_count, &logical.stack));
+    TRY(logical_stack_build(builder, arena, sample->frames, sample->frame_count, NULL,
+                            &logical.stack));
     return profile_add(profile, &logical);
 }
 
