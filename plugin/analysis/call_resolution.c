@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "plugin/analysis/tail_paths.h"
+#include "plugin/inference/merged_blocks.h"
 
 // Each is tried only when those before it explain the callee by none of the caller's readings.
 enum grounds {
@@ -92,23 +93,24 @@ static struct alternatives paths_from(struct arena *arena, struct tail_graph *gr
     return paths;
 }
 
-struct frame_chain call_resolve_native(struct tail_graph *graph, struct callee callee)
+struct frame_chain call_resolve_native(struct arena *arena, struct tail_graph *graph,
+                                       struct callee callee)
 {
     static const struct method no_method = {.id = UINT64_MAX};
     struct logical_frame native = {&no_method, .il_offset = NO_IL_OFFSET};
     struct tail_query query = {{DISPATCH_INDIRECT}, callee.record, .site_reach = REACHES_ANYTHING};
     struct alternatives paths = {0};
     if (callee.record)
-        paths = tail_paths_find(graph->arena, graph, &query);
-    alternatives_add(graph->arena, &paths, straight);
+        paths = tail_paths_find(arena, graph, &query);
+    alternatives_add(arena, &paths, straight);
     for (uint32_t index = 0; index < paths.chains.count; index++) {
         struct frame_chain *path = &paths.chains.items[index];
-        *path = frame_chain_join(graph->arena, *path, (struct frame_chain){&native, 1});
+        *path = frame_chain_join(arena, *path, (struct frame_chain){&native, 1});
     }
-    struct frame_chain merged = alternatives_merge(graph->arena, &paths, 1);
+    struct frame_chain merged = alternatives_merge(arena, &paths, 1);
     native = merged.frames[0];
     native.method = NULL;
-    return (struct frame_chain){arena_copy(graph->arena, &native, sizeof(native)), 1};
+    return (struct frame_chain){arena_copy(arena, &native, sizeof(native)), 1};
 }
 
 // The readings of a span with no record of its own: the root, calling who knows what.
@@ -184,4 +186,30 @@ struct explanation call_explain(struct arena *arena, struct tail_graph *graph, s
 struct alternatives call_places(struct arena *arena, struct caller caller)
 {
     return call_explain(arena, NULL, caller, (struct callee){CALLEE_NONE}, NULL).alternatives;
+}
+
+static void doubt_line(struct arena *arena, struct logical_frame *frame)
+{
+    frame->lines = arena_copy(arena, &frame->position.line, sizeof(*frame->lines));
+    frame->line_count = 1;
+    frame->position.line = 0;
+    if (!frame->is_ambiguous) {
+        frame->candidates = &straight;
+        frame->candidate_count = 1;
+    }
+    frame->is_ambiguous = frame->has_other_candidates = true;
+}
+
+struct frame_chain explanation_frames(struct arena *arena, struct inference *inference,
+                                      const struct explanation *explanation)
+{
+    struct frame_chain chain =
+        alternatives_merge(arena, &explanation->alternatives, explanation->sure_depth);
+    for (uint32_t index = 0; index < chain.count; index++) {
+        const struct logical_frame *frame = &chain.frames[index];
+        if (frame->position.line && frame->il_offset != NO_IL_OFFSET &&
+            merged_block_holds(inference, frame->method, frame->il_offset))
+            doubt_line(arena, (struct logical_frame *)frame);
+    }
+    return chain;
 }

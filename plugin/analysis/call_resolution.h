@@ -42,8 +42,13 @@ struct value_guide {
 struct explanation call_explain(struct arena *arena, struct tail_graph *graph, struct caller caller,
                                 struct callee callee, const struct value_guide *guide);
 
+// The frames that the alternatives share. Those that are in doubt are marked.
+struct frame_chain explanation_frames(struct arena *arena, struct inference *inference,
+                                      const struct explanation *explanation);
+
 // Where a frame of managed code may stand, whatever it calls.
 struct alternatives call_places(struct arena *arena, struct caller caller);
 
 // The frame of native code, which may have called its callee through others.
-struct frame_chain call_resolve_native(struct tail_graph *graph, struct callee callee);
+struct frame_chain call_resolve_native(struct arena *arena, struct tail_graph *graph,
+                                       struct callee callee);

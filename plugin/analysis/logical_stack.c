@@ -4,7 +4,6 @@
 
 #include "jit/base/memory.h"
 #include "plugin/analysis/stack_values.h"
-#include "plugin/inference/merged_blocks.h"
 
 // What became of a frame at one pc, under one callee.
 struct resolution {
@@ -26,7 +25,8 @@ struct stack_builder {
     uint64_t graph_arrival; // of the newest code in the graph
     uint64_t arrival;       // of the newest code whose module is in `modules`
     struct map modules;
-    struct map resolutions; // by pc
+    struct arena until_new_code; // which may open new tail paths
+    struct map resolutions;      // by pc
 };
 
 // A physical frame, with what the records say of it.
@@ -52,9 +52,10 @@ struct build {
 static void start_afresh(struct stack_builder *builder)
 {
     arena_deinit(&builder->arena);
+    arena_deinit(&builder->until_new_code);
     *builder = (struct stack_builder){
         builder->target, builder->inference, .inferred_in_graph.arena = &builder->arena,
-        .modules.arena = &builder->arena, .resolutions.arena = &builder->arena};
+        .modules.arena = &builder->arena, .resolutions.arena = &builder->until_new_code};
     tail_graph_init(&builder->graph, &builder->arena, builder->inference);
 }
 
@@ -85,6 +86,7 @@ bool stack_builder_catch_up(struct stack_builder *builder)
     error_destroy(error);
     builder->has_graph = false;
     map_deinit(&builder->resolutions);
+    arena_deinit(&builder->until_new_code);
     return can_go_on;
 }
 
@@ -107,7 +109,7 @@ struct error *stack_builder_create(struct target *target, struct inference *infe
 void stack_builder_destroy(struct stack_builder *builder)
 {
     if (builder)
-        arena_deinit(&builder->arena);
+        start_afresh(builder);
     memory_free(builder);
 }
 
@@ -216,32 +218,10 @@ static uint32_t last_frame_of_call(const struct build *build, uint32_t first)
     return last + has_first_tier;
 }
 
-static struct frame_chain frames_of(struct stack_builder *builder, struct arena *arena,
-                                    const struct explanation *explanation)
-{
-    static const struct frame_chain straight = {0};
-    struct frame_chain chain =
-        alternatives_merge(arena, &explanation->alternatives, explanation->sure_depth);
-    for (uint32_t index = 0; index < chain.count; index++) {
-        struct logical_frame *frame = (struct logical_frame *)&chain.frames[index];
-        if (!frame->position.line || frame->il_offset == NO_IL_OFFSET ||
-            !merged_block_holds(builder->inference, frame->method, frame->il_offset))
-            continue;
-        frame->lines = arena_copy(arena, &frame->position.line, sizeof(*frame->lines));
-        frame->line_count = 1;
-        frame->position.line = 0;
-        if (!frame->is_ambiguous) {
-            frame->candidates = &straight;
-            frame->candidate_count = 1;
-        }
-        frame->is_ambiguous = frame->has_other_candidates = true;
-    }
-    return chain;
-}
-
 static const struct resolution *resolve(struct stack_builder *builder,
                                         const struct located_frame *frame, struct callee callee)
 {
+    struct arena *arena = &builder->until_new_code;
     // All native code is alike to us.
     uint64_t key = frame->code.record ? frame->address : (uintptr_t)callee.record;
     struct map_entry *entry = map_insert(&builder->resolutions, key | (key == 0));
@@ -254,34 +234,33 @@ static const struct resolution *resolve(struct stack_builder *builder,
     struct resolution resolution = {
         .caller = frame->code,
         .callee = callee,
-
         .shown_depth = 1,
         .next = entry->pointer,
     };
     if (frame->code.record) {
-        resolution.explanation =
-            call_explain(&builder->arena, &builder->graph, frame->code, callee, NULL);
-        resolution.frames = frames_of(builder, &builder->arena, &resolution.explanation);
+        resolution.explanation = call_explain(arena, &builder->graph, frame->code, callee, NULL);
+        resolution.frames = explanation_frames(arena, builder->inference, &resolution.explanation);
     } else {
-        resolution.frames = call_resolve_native(&builder->graph, callee);
+        resolution.frames = call_resolve_native(arena, &builder->graph, callee);
     }
     if (frame->code.span)
         resolution.shown_depth =
-            frame_chain_at(&builder->arena, frame->code.record, frame->code.span->shown).count;
-    entry->pointer = arena_copy(&builder->arena, &resolution, sizeof(resolution));
+            frame_chain_at(arena, frame->code.record, frame->code.span->shown).count;
+    entry->pointer = arena_copy(arena, &resolution, sizeof(resolution));
     return entry->pointer;
 }
 
 static const struct resolution *enter(struct stack_builder *builder,
                                       const struct located_frame *frame, uint32_t node)
 {
+    struct arena *arena = &builder->until_new_code;
     const struct record *record = frame->code.record;
     struct resolution resolution = {
-        .frames = frame_chain_at(&builder->arena, record,
-                                 (struct place){node, 0, record->nodes[node].opening}),
+        .frames =
+            frame_chain_at(arena, record, (struct place){node, 0, record->nodes[node].opening}),
         .shown_depth = frame_shared_depth(record, node, frame->code.span->shown.node),
     };
-    return arena_copy(&builder->arena, &resolution, sizeof(resolution));
+    return arena_copy(arena, &resolution, sizeof(resolution));
 }
 
 static struct error *narrow_by_values(void *context)
@@ -300,8 +279,8 @@ static struct error *narrow_by_values(void *context)
                         count);
     for (uint32_t index = 0; index < count; index++) {
         if (links[index].is_narrowed)
-            build->located[links[index].physical_index].frames =
-                frames_of(build->builder, build->arena, &links[index].explanation);
+            build->located[links[index].physical_index].frames = explanation_frames(
+                build->arena, build->builder->inference, &links[index].explanation);
     }
     return NULL;
 }
@@ -337,6 +316,12 @@ static struct error *resolve_frames(void *context)
             callee = (struct callee){record ? CALLEE_MANAGED : CALLEE_NATIVE, record};
     }
     return build->reader ? arena_guard(build->arena, narrow_by_values, build) : NULL;
+}
+
+static struct error *guard_resolutions(void *context)
+{
+    struct build *build = context;
+    return arena_guard(&build->builder->until_new_code, resolve_frames, build);
 }
 
 // Writes to `frames`, unless that is NULL, and returns their number.
@@ -381,7 +366,7 @@ struct error *logical_stack_build(struct stack_builder *builder, struct arena *a
                           reader,
                           arena,
                           {builder->inference, reader ? reader->heap : NULL}};
-    struct error *error = arena_guard(&builder->arena, resolve_frames, &build);
+    struct error *error = arena_guard(&builder->arena, guard_resolutions, &build);
     value_flow_deinit(&build.flow);
     if (error) {
         start_afresh(builder);

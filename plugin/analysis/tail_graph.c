@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "plugin/inference/pointers.h"
+
 #define ANY_DELEGATE_TYPE 2
 #define NAME_KEY_BIT (UINT64_C(1) << 62) // which no definition key has
 
@@ -198,16 +200,16 @@ bool tail_graph_is_pointed_to(struct tail_graph *graph, const struct method *met
 
 void tail_graph_note_code(struct tail_graph *graph, const struct method *root, enum tier tier)
 {
-    static const char binder[] = "CreateDelegate";
-    if (!root->module)
+    if (!root->module || graph->has_unrecorded_pointers)
         return;
     // The delegate of a dynamic method can lead to nothing else.
-    graph->has_unrecorded_pointers |= root->module->is_framework
-                                          ? strncmp(root->name, binder, strlen(binder)) == 0 &&
-                                                !strstr(root->name, "NoSecurityCheck") &&
-                                                !strstr(root->name, "DynamicMethod") &&
-                                                !strstr(root->type, "DynamicMethod")
-                                          : tier == TIER_PRECOMPILED;
+    bool is_binder = strncmp(root->name, DELEGATE_BINDER, strlen(DELEGATE_BINDER)) == 0 &&
+                     !strstr(root->name, "NoSecurityCheck") &&
+                     !strstr(root->name, "DynamicMethod") && !strstr(root->type, "DynamicMethod");
+    graph->has_unrecorded_pointers =
+        root->module->is_framework
+            ? is_binder && pointers_may_be_reflected(inference_resolver(graph->inference))
+            : tier == TIER_PRECOMPILED;
 }
 
 bool tail_graph_knows_pointers_to(const struct tail_graph *graph, const struct method *method)

@@ -73,3 +73,20 @@ void pointers_add_to(struct resolver *resolver, const struct known_method *metho
             pointers_add_at(resolver, home, site->code, site->offset, addresses);
     }
 }
+
+bool pointers_may_be_reflected(struct resolver *resolver)
+{
+    for (uint32_t index = 0; resolver && index < resolver->count; index++) {
+        const struct known_assembly *known =
+            resolver_assembly(resolver, resolver->assemblies[index].module);
+        if (!known)
+            return true;
+        const struct metadata *metadata = &known->assembly.metadata;
+        struct token_range rows = metadata_rows(metadata, TABLE_MEMBER_REF);
+        for (uint32_t token = rows.first; token < rows.end; token++) {
+            if (strcmp(metadata_string(metadata, MEMBER_REF_NAME, token), DELEGATE_BINDER) == 0)
+                return true;
+        }
+    }
+    return !resolver;
+}

@@ -14,3 +14,9 @@ void pointers_add_at(struct resolver *resolver, struct known_assembly *home, str
 // precompiled and never comes under inference, yet its delegates lead to the method.
 void pointers_add_to(struct resolver *resolver, const struct known_method *method,
                      taken_addresses *addresses);
+
+#define DELEGATE_BINDER "CreateDelegate"
+
+// Whether any assembly may ask reflection for a delegate. The core library asks only for its own
+// use, as for the lines of a stack trace.
+bool pointers_may_be_reflected(struct resolver *resolver);

@@ -119,3 +119,33 @@ def test_a_breakpoint_comes_after_a_prologue_that_clears_the_frame(lens):
     program = lens.compile("app", sources={"app.cs": CLEARS_ITS_FRAME})
     transcript = lens.debug(program, "break App.Use", "run", "info args", mode="optimized")
     assert "count = 41" in transcript["info args"] and '"text"' in transcript["info args"]
+
+
+DELEGATES = """
+using System;
+using System.Diagnostics;
+using System.Runtime.CompilerServices;
+static class App
+{
+    static Func<int, int> call = value => Target(value + 1);
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Target(int value) => new StackTrace(true).FrameCount + value;
+    static int Main()
+    {
+        int first = call(1);
+        BINDING;
+        return call(first) & 0;
+    }
+}
+"""
+BY_REFLECTION = 'call = typeof(App).GetMethod("Target").CreateDelegate<Func<int, int>>()'
+
+
+@pytest.mark.on("net8", "net10")
+@pytest.mark.parametrize("binding", ["", BY_REFLECTION], ids=["lambda", "reflection"])
+def test_only_the_programs_own_reflection_puts_a_delegate_in_doubt(lens, binding):
+    program = lens.compile("app", sources={"app.cs": DELEGATES.replace("BINDING", binding)})
+    commands = ["break App.Target", "run", "continue", "jit bt -json"]
+    frames = own_frames(lens.debug(program, *commands, mode="optimized").frames())
+    lengths = sorted(len(stack) for stack in readings(frames))
+    assert lengths == ([2, 3] if binding else [3])
