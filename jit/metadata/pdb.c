@@ -3,6 +3,7 @@
 #include <libdeflate.h>
 #include <limits.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "jit/base/file.h"
 #include "jit/base/memory.h"
@@ -114,11 +115,14 @@ static struct error *load_embedded(struct pdb *pdb, const struct pe_image *image
 static struct error *load_file(struct pdb *pdb, const struct pe_image *image, const char *path,
                                enum symbols_state *state)
 {
+    if (access(path, F_OK) != 0)
+        return NULL;
     struct writer content = {0};
     struct error *error = file_read(path, PDB_SIZE_LIMIT, &content);
     if (!error)
         return pdb_adopt(pdb, image, content.data, content.size, state);
     writer_deinit(&content);
+    *state = SYMBOLS_DAMAGED;
     if (error == &error_no_memory)
         return error;
     error_destroy(error);

@@ -10,7 +10,7 @@ enum symbols_state {
     SYMBOLS_LOADED,
     SYMBOLS_MISMATCHED,  // they belong to another build of the assembly
     SYMBOLS_UNSUPPORTED, // such as a Windows-format PDB
-    SYMBOLS_DAMAGED,
+    SYMBOLS_DAMAGED,     // or unreadable
 };
 
 struct module {

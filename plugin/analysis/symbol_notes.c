@@ -15,7 +15,8 @@ static const struct {
      "the PDB or MDB does not match the assembly, so it is not used; deploy both from one build"},
     {SYMBOLS_UNSUPPORTED,
      "the PDB is in the Windows format; build with DebugType portable or embedded"},
-    {SYMBOLS_DAMAGED, "the PDB is damaged"},
+    {SYMBOLS_DAMAGED,
+     "the PDB is damaged, is larger than 1 GiB, or may not be read by the program"},
     {SYMBOLS_MISSING, "no PDB was found beside the assembly or in it"},
 };
 

@@ -1,6 +1,7 @@
 """Programs as people really ship them."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -101,7 +102,7 @@ def test_an_embedded_pdb_needs_no_file(lens):
     assert_true_stack(stop(lens, [*program.command, program.path]), program)
 
 
-@pytest.mark.parametrize("fault", ["missing", "stale", "windows", "truncated"])
+@pytest.mark.parametrize("fault", ["missing", "stale", "windows", "truncated", "huge"])
 def test_an_unusable_pdb_costs_only_the_lines_and_is_explained(lens, shipped, fault):
     pdb = shipped.path.with_suffix(".pdb")
     content, cause = {
@@ -109,10 +110,13 @@ def test_an_unusable_pdb_costs_only_the_lines_and_is_explained(lens, shipped, fa
         "stale": (lens.compile("names").path.with_suffix(".pdb").read_bytes(), "does not match"),
         "windows": (b"Microsoft C/C++ MSF 7.00\r\n\x1aDS\0\0\0" + bytes(4064), "Windows format"),
         "truncated": (pdb.read_bytes()[:200], "damaged"),
+        "huge": (pdb.read_bytes(), "larger than"),
     }[fault]
     pdb.unlink()
     if content:
         pdb.write_bytes(content)
+    if fault == "huge":
+        os.truncate(pdb, (1 << 30) + 1)
     gdb = stop(lens, shipped)
     assert_true_stack(gdb, shipped, has_lines=False)
     assert notes(gdb).startswith("no source lines for shipped: ")

@@ -10,6 +10,7 @@
 #include "jit/agent/chunks.h"
 #include "jit/agent/listing.h"
 #include "jit/base/memory.h"
+#include "jit/record/encoding.h"
 #include "plugin/target/process.h"
 #include "plugin/target/symbols.h"
 #include "plugin/target/verify/verify.h"
@@ -156,6 +157,20 @@ TEST(a_record_with_a_bad_index_is_refused)
     agent_publish(&record);
     CU_ASSERT_EQUAL(jitlens_store->counts.lost, before.lost + 1);
     CU_ASSERT_EQUAL(jitlens_store->counts.published, before.published);
+}
+
+TEST(inlining_past_the_limit_is_refused_with_the_limit)
+{
+    struct method method = {1, .name = "", .type = "", .display = "", .parameters = ""};
+    static struct inline_node nodes[INLINE_DEPTH_LIMIT + 2];
+    for (uint32_t index = 0; index < COUNT_OF(nodes); index++)
+        nodes[index] = (struct inline_node){&method, {index ? index - 1 : NO_NODE}};
+    struct record record = {1, 1, .nodes = nodes, .node_count = COUNT_OF(nodes) - 1};
+    ASSERT_OK(record_check(&record));
+    record.node_count++;
+    struct error *error = record_check(&record);
+    CU_ASSERT(error && strstr(error->message, "more than 1000 deep"));
+    error_destroy(error);
 }
 
 TEST(control_characters_reach_no_reader)
