@@ -2,13 +2,15 @@
 // returns to user mode, so that its signal never finds the thread waiting in a system call.
 #include "jit/agent/sampler.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,12 +20,12 @@
 #include "jit/base/thread.h"
 
 enum {
-    NANOSECONDS_PER_SECOND = 1000000000,
-    SHORTEST_SCAN_INTERVAL = NANOSECONDS_PER_SECOND / 100,
-    SCAN_COST_RATIO = 200, // looking for new threads may take one part in this many of the time
-    EXIT_WAITS = 1000,     // which make one second
-    // The kernel's encoding of "the scheduler's clock of this thread", in posix-timers.h.
-    CPUCLOCK_THREAD_SCHED = 6,
+    EXIT_WAITS = 1000, // which make one second
+    // The kernel's encoding of a thread's clocks, in posix-timers.h.
+    CPUCLOCK_PROF = 0, // counts ticks
+    CPUCLOCK_VIRT = 1, // counts those in user mode
+    CPUCLOCK_SCHED = 2,
+    CPUCLOCK_PERTHREAD = 4,
     CPUCLOCK_BITS = 3,
 };
 
@@ -34,15 +36,25 @@ static struct sample_ring *_Atomic ring;
 static struct sigaction runtime_action;
 static pid_t process_id;
 
+static clockid_t thread_clock(pid_t thread, uint32_t kind)
+{
+    return (clockid_t)(~(uint32_t)thread << CPUCLOCK_BITS | CPUCLOCK_PERTHREAD | kind);
+}
+
+static struct thread_usage read_usage(pid_t thread)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage); // whose times are smoothed
+    uint64_t user = read_clock(thread_clock(thread, CPUCLOCK_VIRT));
+    uint64_t all = read_clock(thread_clock(thread, CPUCLOCK_PROF));
+    return (struct thread_usage){user, all - user, (uint64_t)usage.ru_nvcsw};
+}
+
 // The C library puts a thread's control block at the top of its stack, except for the first thread.
-static uint64_t stack_size_above(uint64_t bottom, const stack_t *alternate)
+static uint64_t top_of_stack(uint64_t bottom)
 {
     uint64_t control_block = (uint64_t)__builtin_thread_pointer();
-    uint64_t top = bottom < control_block ? control_block : (uint64_t)__libc_stack_end;
-    if (bottom - (uint64_t)alternate->ss_sp < alternate->ss_size)
-        top = (uint64_t)alternate->ss_sp + alternate->ss_size;
-    uint64_t size = top - bottom < SAMPLE_STACK_LIMIT ? top - bottom : SAMPLE_STACK_LIMIT;
-    return size - size % STACK_SLOT_SIZE;
+    return bottom < control_block ? control_block : (uint64_t)__libc_stack_end;
 }
 
 // The kernel does the copying, so that memory which is not where we think only ends it early.
@@ -68,7 +80,11 @@ static void take_sample(struct sample_ring *shared, const ucontext_t *context, u
 {
     const greg_t *registers = context->uc_mcontext.gregs;
     uint64_t bottom = (uint64_t)registers[REG_RSP] - RED_ZONE_SIZE;
-    uint64_t stack_size = stack_size_above(bottom, &context->uc_stack);
+    const stack_t *alternate = &context->uc_stack;
+    bool is_on_alternate = bottom - (uint64_t)alternate->ss_sp < alternate->ss_size;
+    uint64_t top =
+        is_on_alternate ? (uint64_t)alternate->ss_sp + alternate->ss_size : top_of_stack(bottom);
+    uint64_t stack_size = MIN(top - bottom, SAMPLE_STACK_LIMIT) / STACK_SLOT_SIZE * STACK_SLOT_SIZE;
     uint64_t size = sizeof(struct sample) + stack_size;
     uint64_t position = shared->head;
     do {
@@ -81,6 +97,10 @@ static void take_sample(struct sample_ring *shared, const ucontext_t *context, u
     struct sample *sample = sample_ring_at(shared, position);
     sample->size = size;
     sample->periods = periods;
+    sample->stack_bottom = bottom;
+    sample->stack_top = is_on_alternate ? 0 : top;
+    sample->thread = (uint64_t)gettid();
+    sample->usage = read_usage((pid_t)sample->thread);
     registers_from_signal_context(sample->registers, registers);
     sample->stack_size = copy_safely(sample->stack, bottom, stack_size);
     probe(shared, sample);
@@ -122,21 +142,13 @@ static struct timespec duration(uint64_t nanoseconds)
                              (long)(nanoseconds % NANOSECONDS_PER_SECOND)};
 }
 
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec time = {0};
-    clock_gettime(clock, &time);
-    return (uint64_t)time.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
 static bool start_timer(pid_t thread, timer_t *timer)
 {
-    clockid_t clock = (clockid_t)(~(uint32_t)thread << CPUCLOCK_BITS | CPUCLOCK_THREAD_SCHED);
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = SAMPLER_SIGNAL,
                              .sigev_value.sival_ptr = (void *)&ring,
                              ._sigev_un._tid = thread};
-    if (timer_create(clock, &event, timer) != 0)
+    if (timer_create(thread_clock(thread, CPUCLOCK_SCHED), &event, timer) != 0)
         return false;
     struct timespec period = duration(ring->period_nanoseconds);
     timer_settime(*timer, 0, &(struct itimerspec){period, period}, NULL);
@@ -155,16 +167,14 @@ static void delete_timers(struct map *timers)
 // Gives new threads a timer, and deletes those of the threads that have ended.
 static void update_timers(struct map *timers)
 {
-    DIR *tasks = opendir("/proc/self/task");
-    if (!tasks)
-        return;
     pid_t self = gettid();
     struct map living = {0};
-    for (const struct dirent *task; (task = readdir(tasks));) {
-        pid_t thread = (pid_t)strtol(task->d_name, NULL, 10);
+    for (uint32_t index = 0; index < ring->thread_count && index < SAMPLED_THREAD_LIMIT; index++) {
+        pid_t thread = ring->threads[index];
+        size_t count_before = living.count;
         struct map_entry *entry =
             thread > 0 && thread != self ? map_insert(&living, (uint64_t)thread) : NULL;
-        if (!entry)
+        if (!entry || living.count == count_before) // a list that is changing may name it twice
             continue;
         const struct map_entry *known = map_find(timers, entry->key);
         if (known) {
@@ -174,7 +184,6 @@ static void update_timers(struct map *timers)
             map_remove(&living, entry->key);
         }
     }
-    closedir(tasks);
     delete_timers(timers);
     *timers = living;
 }
@@ -205,16 +214,11 @@ static void sample_until_stopped(pid_t profiler)
     if (ring->version != SAMPLE_RING_VERSION || !install_handler() ||
         !atomic_compare_exchange_strong(&ring->state, &requested, SAMPLER_RUNNING))
         return;
-    uint64_t cpu_before = read_clock(CLOCK_PROCESS_CPUTIME_ID);
     struct map timers = {0};
-    while (ring->state == SAMPLER_RUNNING && kill(profiler, 0) == 0) {
-        uint64_t started = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    for (uint32_t seen = ring->changes; ring->state == SAMPLER_RUNNING && kill(profiler, 0) == 0;
+         seen = ring->changes) {
         update_timers(&timers);
-        ring->cpu_nanoseconds = read_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_before;
-        uint64_t pause = (read_clock(CLOCK_THREAD_CPUTIME_ID) - started) * SCAN_COST_RATIO;
-        struct timespec interval =
-            duration(pause > SHORTEST_SCAN_INTERVAL ? pause : SHORTEST_SCAN_INTERVAL);
-        nanosleep(&interval, NULL);
+        syscall(SYS_futex, &ring->changes, FUTEX_WAIT, seen, &(struct timespec){.tv_sec = 1});
     }
     delete_timers(&timers);
 }
@@ -245,7 +249,7 @@ __attribute__((destructor)) static void wait_for_profiler(void)
         return;
     uint64_t last = ring->head;
     struct timespec pause = duration(NANOSECONDS_PER_SECOND / EXIT_WAITS);
-    for (int wait = 0; wait < EXIT_WAITS && ring->state == SAMPLER_RUNNING && ring->tail < last;
+    for (int wait = 0; wait < EXIT_WAITS && ring->state == SAMPLER_RUNNING && ring->unwound < last;
          wait++)
         nanosleep(&pause, NULL);
 }
@@ -254,5 +258,5 @@ struct error *sampler_stand_by(void)
 {
     process_id = getpid();
     pthread_t thread;
-    return thread_start_without_signals(&thread, serve_requests);
+    return thread_start_without_signals(&thread, serve_requests, NULL);
 }

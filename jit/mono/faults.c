@@ -7,6 +7,8 @@
 #include <string.h>
 #include <ucontext.h>
 
+#include "jit/agent/sample_ring.h"
+
 // What the kernel puts on the stack for a handler: its `struct rt_sigframe`, and one word more.
 static __thread struct signal_frame {
     void *restorer;
@@ -21,9 +23,10 @@ _Static_assert(sizeof(struct signal_frame) == 56 * sizeof(greg_t), "see FRAME_WO
 static struct sigaction segmentation_action;
 static struct sigaction arithmetic_action;
 
-// Entered in place of Mono's routine, which never returns, with r11 pointing to `pending`. It makes
-// that routine look like a signal handler, which any debugger can unwind, even without this file.
-// The handler itself cannot write there, as it may be running on that part of the stack.
+// Entered in place of Mono's routine, which never returns, with r11 pointing to `pending`, and
+// the fault's rsp and rip in r10 and r9. It makes that routine look like a signal handler, which
+// any debugger can unwind, even without this file. The handler itself cannot write there, as it may
+// be running on that part of the stack.
 void jitlens_enter_handling(void);
 __asm__(".pushsection .text\n"
         ".type jitlens_enter_handling, @function\n"
@@ -31,7 +34,9 @@ __asm__(".pushsection .text\n"
         ".globl jitlens_enter_handling\n"
         "jitlens_enter_handling:\n"
         ".cfi_startproc\n"
-        ".cfi_undefined rip\n"
+        ".cfi_signal_frame\n"
+        ".cfi_def_cfa r10, 0\n"
+        ".cfi_register rip, r9\n"
         ".set word, " FRAME_WORDS "\n"
         ".rept " FRAME_WORDS "\n"
         "    .set word, word - 1\n"
@@ -59,6 +64,8 @@ static void on_fault(int number, siginfo_t *information, void *context)
         return;
     frame.handling = registers[REG_RIP];
     pending = frame;
+    registers[REG_R9] = instruction;
+    registers[REG_R10] = stack;
     registers[REG_R11] = (greg_t)&pending;
     registers[REG_RIP] = (greg_t)jitlens_enter_handling;
 }
@@ -69,6 +76,8 @@ static void wrap(int number, struct sigaction *original)
         return;
     struct sigaction wrapper = *original;
     wrapper.sa_sigaction = on_fault;
+    // On the handler's own small stack, a sample would miss all of the thread's.
+    sigaddset(&wrapper.sa_mask, SAMPLER_SIGNAL);
     sigaction(number, &wrapper, NULL);
 }
 

@@ -108,7 +108,8 @@ code_marks native_map_read(struct arena *arena, MonoJitInfo *info, struct bytes 
         return marks;
     code_marks answers = native_map_ask(arena, method, code);
     if (answers.count != marks.count ||
-        (marks.count && memcmp(answers.items, marks.items, marks.count * sizeof(*marks.items))))
+        (marks.count &&
+         memcmp(answers.items, marks.items, marks.count * sizeof(*marks.items)) != 0))
         is_disproven = true;
     marks_confirmed += marks.count;
     return answers;

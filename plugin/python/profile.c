@@ -75,7 +75,7 @@ BINDING(profile_start)
     // At once, if it can be, so that the sampling starts when the program resumes.
     state.failure = recorder_collect(state.recorder);
 
-    struct error *error = thread_start_without_signals(&state.thread, collect_until_stopped);
+    struct error *error = thread_start_without_signals(&state.thread, collect_until_stopped, NULL);
     if (error) {
         recorder_destroy(state.recorder);
         state.recorder = NULL;

@@ -37,20 +37,20 @@ def measure_sampling_on_mono(bench):
 
 
 def measure_sampling_pauses(bench):
-    """A kernel that ticks more slowly takes fewer samples, so the cost is scaled up to 1,000."""
+    """Interruptions are timed one by one, which shows what a ratio of CPU times hides in noise."""
     command = [*bench.lens.compile("../bench/steady_work").command, "pauses"]
     plain, ours = bench.interleave(
         lambda: bench.lens.run(command), lambda: bench.lens.run(PROFILE + command)
     )
-    percentages = []
-    for base, result in zip(plain, ours, strict=True):
-        profile = result.json()
-        samples_a_millisecond = profile["samples"] / profile["sampled_ms"]
-        percentages.append(
-            100 * (float(result.stderr) - float(base.stderr)) / samples_a_millisecond
-        )
-    name = "A thread's time in the handler, at 1,000 samples a second"
-    yield Figure(name, statistics.median(percentages), 2, unit="%")
+    added = (
+        float(each.stderr) - float(base.stderr) for base, each in zip(plain, ours, strict=True)
+    )
+    yield Figure(
+        "A sampled thread's time in interruptions", 100 * statistics.median(added), 2, unit="%"
+    )
+    profiles = [result.json() for result in ours]
+    periods = (profile["sampled_ms"] / profile["samples"] for profile in profiles)
+    yield Figure("Its CPU time for each sample", statistics.median(periods), 1.05, unit="ms")
 
 
 def measure_sampling_roslyn(bench):

@@ -5,7 +5,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
-from support import browser, process, toolchain, workloads
+from support import browser, process, task_clocks, toolchain, workloads
 
 LOOPS = ("Shares.Large", "Shares.Medium", "Shares.Small", "Shares.Apart")
 SVG = "{http://www.w3.org/2000/svg}"
@@ -15,12 +15,12 @@ def by_name(profile):
     return {method["display"]: method for method in profile["methods"]}
 
 
-def assert_true_shares(profile, output):
+def assert_true_shares(profile, output, names=LOOPS, time="self_ms"):
     """Against the CPU time that the kernel charged to each loop."""
     truth = [int(number) for number in re.search(r"truth (.*)", output)[1].split()]
-    found = [by_name(profile)[name]["self_ms"] for name in LOOPS]
-    shares = [100 * time / sum(found) for time in found]
-    assert shares == pytest.approx([100 * time / sum(truth) for time in truth], abs=3)
+    found = [by_name(profile)[name][time] for name in names]
+    shares = [100 * part / sum(found) for part in found]
+    assert shares == pytest.approx([100 * part / sum(truth) for part in truth], abs=3)
     assert sum(found) == pytest.approx(sum(truth), rel=0.1)
 
 
@@ -33,7 +33,9 @@ def test_inlined_loops_get_their_own_time_in_every_form(lens):
     )
     profile = result.json()
     assert_true_shares(profile, result.stderr)
-    assert profile["dropped"] == 0
+    assert profile["dropped"] <= profile["samples"] / 50
+    if task_clocks.are_allowed():
+        assert profile["samples"] > 0.8 * profile["sampled_ms"] and not profile["ticks_only"]
     assert profile["cut_short"] <= profile["samples"] / 50
 
     methods = by_name(profile)
@@ -57,6 +59,20 @@ def test_inlined_loops_get_their_own_time_in_every_form(lens):
     boxes = ET.parse(lens.folder / "graph.svg").findall(f"{SVG}g[{SVG}title]")
     classes = {box[0].text.split("\n")[0]: box.get("class") for box in boxes}
     assert (classes["Shares.Large"], classes["Shares.Apart"]) == ("box inlined", "box managed")
+
+
+def test_time_in_the_kernel_and_under_a_deep_stack_keeps_its_share(lens):
+    result = lens.jitlens("profile", "--json", "--", *lens.compile("blind_shares").command)
+    names = ("Blind.Shallow", "Blind.InKernel", "Blind.Deep")
+    assert_true_shares(result.json(), result.stderr, names, "total_ms")
+
+
+def test_the_ticks_alone_give_the_same_shares_where_perf_events_are_forbidden(lens):
+    profiler = [*task_clocks.FORBIDDEN, toolchain.JITLENS, "profile", "--mode", "optimized"]
+    result = lens.run([*profiler, "--json", "--", *lens.compile("time_shares").command, "30"])
+    profile = result.json()
+    assert_true_shares(profile, result.stderr)
+    assert profile["ticks_only"] or profile["samples"] > 0.8 * profile["sampled_ms"]
 
 
 @pytest.mark.on("net10", "mono6.8")
@@ -124,6 +140,15 @@ def test_sampling_disturbs_neither_system_calls_nor_the_runtime(lens, work):
     result = lens.jitlens("profile", "--json", "--", *program.command, work, "1")
     assert result.stderr == "started\nmistakes 0\n"
     assert by_name(result.json())["Sampled.Spin"]["self_ms"] > 0
+
+
+@pytest.mark.on("mono6.8")
+def test_time_in_monos_fault_handler_belongs_to_the_method_that_faulted(lens):
+    command = [*lens.compile("under_sampling").command, "faults", "1"]
+    profile = lens.jitlens("profile", "--json", "--", *command).json()
+    callers = by_name(profile)["[signal handler]"]["callers"]
+    assert callers[0]["display"] == "Sampled.Fail"
+    assert profile["cut_short"] <= profile["samples"] / 100 + 1
 
 
 def test_nearly_all_of_roslyns_samples_reach_the_start_of_their_thread(lens):

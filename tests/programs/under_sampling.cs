@@ -1,4 +1,4 @@
-// Work that a sampler's signals could disturb. Usage: churn|waits SECONDS
+// Work that a sampler's signals could disturb. Usage: churn|faults|waits SECONDS
 using System;
 using System.Collections.Generic;
 using System.Reflection.Emit;
@@ -6,11 +6,22 @@ using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Threading;
 
-static class Sampled
+static unsafe class Sampled
 {
-    [DllImport("libc")] static extern int poll(IntPtr descriptors, IntPtr count, int milliseconds);
-    [DllImport("libc")] static extern int usleep(int microseconds);
+    const int EAGAIN = 11, ETIMEDOUT = 110, AF_UNIX = 1, SOCK_STREAM = 1, SOL_SOCKET = 1, SO_RCVTIMEO = 20;
 
+    [DllImport("libc")] static extern int poll(void* descriptors, long count, int milliseconds);
+    [DllImport("libc")] static extern int nanosleep(long* time, long* rest);
+    [DllImport("libc")] static extern int epoll_create1(int flags);
+    [DllImport("libc")] static extern int epoll_wait(int set, void* events, int count, int milliseconds);
+    [DllImport("libc")] static extern int clock_gettime(int clock, long* time);
+    [DllImport("libc")] static extern int sem_init(void* semaphore, int isShared, int value);
+    [DllImport("libc", SetLastError = true)] static extern int sem_timedwait(void* semaphore, long* deadline);
+    [DllImport("libc")] static extern int socketpair(int domain, int type, int protocol, int* pair);
+    [DllImport("libc")] static extern int setsockopt(int socket, int level, int name, void* value, int size);
+    [DllImport("libc", SetLastError = true)] static extern long read(int file, void* buffer, long size);
+
+    static readonly int EmptySet = epoll_create1(0), SilentSocket = MakeSilentSocket();
     static volatile bool isOver;
     static int mistakes;
 
@@ -29,11 +40,41 @@ static class Sampled
         return state;
     }
 
-    // Neither call is restarted after a signal handler, whatever its flags.
-    static void Wait(int round)
+    static int MakeSilentSocket()
     {
-        Spin(20000 * (round % 50));
-        Expect((round % 8 == 0 ? poll(IntPtr.Zero, IntPtr.Zero, 1) : usleep(50)) == 0);
+        int* pair = stackalloc int[2];
+        long* timeout = stackalloc long[] { 0, 1000 };
+        socketpair(AF_UNIX, SOCK_STREAM, 0, pair);
+        setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, timeout, 16);
+        return pair[0];
+    }
+
+    // None of these calls is restarted after a signal handler, whatever its flags.
+    static bool SleepsItsTime(int kind)
+    {
+        long* buffer = stackalloc long[4];
+        long* time = stackalloc long[] { 0, 50000 };
+        switch (kind) {
+        case 0:
+            return poll(null, 0, 1) == 0;
+        case 1:
+            return nanosleep(time, null) == 0;
+        case 2:
+            return epoll_wait(EmptySet, buffer, 1, 1) == 0;
+        case 3:
+            sem_init(buffer, 0, 0);
+            clock_gettime(0, time);
+            time[1] = Math.Min(time[1] + 1000000, 999999999);
+            return sem_timedwait(buffer, time) < 0 && Marshal.GetLastWin32Error() == ETIMEDOUT;
+        default:
+            return read(SilentSocket, buffer, 1) < 0 && Marshal.GetLastWin32Error() == EAGAIN;
+        }
+    }
+
+    static void Wait(int round, int burst)
+    {
+        Spin(burst * (round % 49));
+        Expect(SleepsItsTime(round % 5));
     }
 
     static void Allocate(int round)
@@ -90,7 +131,8 @@ static class Sampled
     static void Main(string[] arguments)
     {
         Action<int>[] jobs = arguments[0] == "waits"
-            ? new Action<int>[] { Wait, Wait }
+            ? new Action<int>[] { round => Wait(round, 5000), round => Wait(round, 100000) }
+            : arguments[0] == "faults" ? new Action<int>[] { round => Throw(0) }
             : new Action<int>[] { Allocate, Allocate, Allocate, Throw, Throw, Throw, StartThread, Emit };
         var threads = new List<Thread>();
         foreach (Action<int> job in jobs)

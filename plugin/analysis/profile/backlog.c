@@ -120,8 +120,7 @@ static struct error *expand(const struct unwound_sample *sample, struct stack_bu
 }
 
 struct error *backlog_flush(struct backlog *backlog, struct target *target,
-                            struct inference *inference, struct profile *profile,
-                            void (*meanwhile)(void *context), void *context)
+                            struct inference *inference, struct profile *profile)
 {
     if (!backlog->newest)
         return NULL;
@@ -130,7 +129,6 @@ struct error *backlog_flush(struct backlog *backlog, struct target *target,
     AUTO_ARENA struct arena scratch = {0};
     for (const struct unwound_sample *sample = backlog->newest; sample && !error;
          sample = sample->earlier) {
-        meanwhile(context);
         arena_reset(&scratch);
         error = expand(sample, builder, &scratch, profile);
     }

@@ -25,7 +25,5 @@ struct error *backlog_add(struct backlog *backlog, struct target *target, struct
                           const struct raw_sample *sample);
 
 // Moves every sample into the profile. Call it before `target` forgets code that they are in.
-// `meanwhile` runs often, and must leave the other arguments alone.
 struct error *backlog_flush(struct backlog *backlog, struct target *target,
-                            struct inference *inference, struct profile *profile,
-                            void (*meanwhile)(void *context), void *context);
+                            struct inference *inference, struct profile *profile);

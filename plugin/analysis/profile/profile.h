@@ -79,6 +79,7 @@ struct profile {
     uint64_t cut_short; // samples whose stack does not reach the start of its thread
     uint64_t merged;    // samples of which a full table could not keep every detail
     uint64_t ambiguous; // time in instructions that may belong to another inlined method
+    int clock_refusal;  // the errno with which the kernel refused to sample between its ticks
     struct profile_node root;
     struct map methods; // these point to their rows, by a hash of what tells the rows apart
     struct map overloads;

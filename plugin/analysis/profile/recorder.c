@@ -1,28 +1,25 @@
 #include "plugin/analysis/profile/recorder.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "jit/agent/sample_ring.h"
 #include "jit/base/memory.h"
+#include "jit/base/proc.h"
 #include "plugin/analysis/profile/backlog.h"
+#include "plugin/analysis/profile/intake.h"
+#include "plugin/analysis/profile/roster.h"
 #include "plugin/inference/inference.h"
 #include "plugin/target/process.h"
 
 enum {
-    NANOSECONDS_PER_SECOND = 1000000000,
     EAGER_PAUSE = NANOSECONDS_PER_SECOND / 1000, // while a program starts
     EAGER_ATTEMPTS = 1000,
     COLLECTING_PAUSE = NANOSECONDS_PER_SECOND / 50,
-    ASIDE_LIMIT = 256 << 20,
     BACKLOG_FRAME_LIMIT = 1 << 19,
 };
 
@@ -31,13 +28,12 @@ struct recorder {
     struct profile *profile;
     int descriptor;
     struct sample_ring *ring;
-    uint64_t tail; // the ring's own is within the program's reach
+    struct intake *intake;
     uint32_t attempts;
     struct target *target;
     struct unwinder *unwinder;
     struct inference *inference;
     struct backlog backlog;
-    struct writer aside; // each sample after its size
 };
 
 struct error *recorder_create(pid_t process, long samples_per_second, struct profile *profile,
@@ -61,18 +57,24 @@ struct error *recorder_create(pid_t process, long samples_per_second, struct pro
     profile->period_nanoseconds = (uint64_t)(NANOSECONDS_PER_SECOND / samples_per_second);
     recorder->ring = ring;
     recorder->ring->version = SAMPLE_RING_VERSION;
-    recorder->ring->period_nanoseconds = profile->period_nanoseconds;
     recorder->ring->state = SAMPLER_REQUESTED;
-    *result = recorder;
-    return NULL;
+    struct error *error =
+        intake_create(process, profile->period_nanoseconds, ring, &recorder->intake);
+    if (error)
+        recorder_destroy(recorder);
+    else
+        *result = recorder;
+    return error;
 }
 
 void recorder_destroy(struct recorder *recorder)
 {
     if (!recorder)
         return;
+    intake_destroy(recorder->intake);
     if (recorder->ring) {
         recorder->ring->state = SAMPLER_STOPPED;
+        roster_announce(recorder->ring);
         munmap(recorder->ring, sizeof(*recorder->ring));
     }
     if (recorder->descriptor >= 0)
@@ -82,7 +84,6 @@ void recorder_destroy(struct recorder *recorder)
     if (recorder->target)
         target_destroy(recorder->target);
     backlog_deinit(&recorder->backlog);
-    writer_deinit(&recorder->aside);
     memory_free(recorder);
 }
 
@@ -98,31 +99,23 @@ void recorder_pause(const struct recorder *recorder)
 }
 
 // Zero if there is none yet.
-static pid_t find_sampler_thread(pid_t process)
+static pid_t find_sampler_thread(const struct recorder *recorder)
 {
-    AUTO_ARENA struct arena arena = {0};
-    const char *folder = arena_format(&arena, "/proc/%d/task", process);
-    DIR *tasks = folder ? opendir(folder) : NULL;
-    pid_t found = 0;
-    for (const struct dirent *task; tasks && !found && (task = readdir(tasks));) {
-        const char *path = arena_format(&arena, "%s/%s/comm", folder, task->d_name);
-        FILE *file = path ? fopen(path, "re") : NULL;
-        if (!file)
-            continue;
-        char name[sizeof(SAMPLER_THREAD_NAME)];
-        if (fgets(name, sizeof(name), file) && strcmp(name, SAMPLER_THREAD_NAME) == 0)
-            found = (pid_t)strtol(task->d_name, NULL, 10);
-        fclose(file);
+    const struct sample_ring *ring = recorder->ring;
+    char rest[PATH_MAX];
+    for (uint32_t index = 0; index < ring->thread_count && index < SAMPLED_THREAD_LIMIT; index++) {
+        pid_t thread = ring->threads[index];
+        if (proc_find(thread, "comm", '\n', SAMPLER_THREAD_NAME, rest))
+            return thread;
     }
-    if (tasks)
-        closedir(tasks);
-    return found;
+    return 0;
 }
 
 static struct error *request_samples(struct recorder *recorder)
 {
     recorder->attempts++;
-    pid_t thread = find_sampler_thread(recorder->process);
+    intake_list_threads(recorder->intake);
+    pid_t thread = find_sampler_thread(recorder);
     if (!thread)
         return NULL;
     TRY(process_open_target(recorder->process, &recorder->target));
@@ -146,34 +139,10 @@ struct error *recorder_connect(struct recorder *recorder)
                : error_create("process %d was not started with `jitlens exec`", recorder->process);
 }
 
-// NULL if the next sample is not complete yet, or makes no sense.
-static const struct sample *next_sample(struct recorder *recorder, uint64_t *size)
-{
-    const struct sample *sample = sample_ring_at(recorder->ring, recorder->tail);
-    if (sample->seal != ~recorder->tail)
-        return NULL;
-    *size = sample->size;
-    return *size - sizeof(*sample) <= SAMPLE_STACK_LIMIT && *size % STACK_SLOT_SIZE == 0 ? sample
-                                                                                         : NULL;
-}
-
-// A flush can take seconds, in which nothing can be unwound and the ring would fill.
-static void set_samples_aside(void *context)
-{
-    struct recorder *recorder = context;
-    uint64_t size;
-    for (const struct sample *sample;
-         recorder->aside.size < ASIDE_LIMIT && (sample = next_sample(recorder, &size));) {
-        writer_u64(&recorder->aside, size);
-        writer_bytes(&recorder->aside, sample, size);
-        recorder->ring->tail = recorder->tail += size;
-    }
-}
-
 struct error *recorder_flush(struct recorder *recorder)
 {
     return backlog_flush(&recorder->backlog, recorder->target, recorder->inference,
-                         recorder->profile, set_samples_aside, recorder);
+                         recorder->profile);
 }
 
 static struct error *catch_up_with_process(struct recorder *recorder)
@@ -189,14 +158,13 @@ static struct error *catch_up_with_process(struct recorder *recorder)
     return NULL;
 }
 
-static struct error *take_sample(struct recorder *recorder, const struct sample *sample,
-                                 uint64_t size)
+static struct error *take_sample(struct recorder *recorder, const struct sample *sample)
 {
     uint32_t path[PROBE_PATH_LENGTH] = {0};
     struct raw_sample raw = {
         .frame.is_interrupted = true,
-        .stack = {sample->registers[DWARF_RSP] - RED_ZONE_SIZE,
-                  {sample->stack, MIN(sample->stack_size, size - sizeof(*sample))},
+        .stack = {sample->stack_bottom,
+                  {sample->stack, sample->stack_size},
                   {sample->thread_pointer, sample->probed, path}},
         .periods = sample->periods,
     };
@@ -207,37 +175,25 @@ static struct error *take_sample(struct recorder *recorder, const struct sample 
     return NULL;
 }
 
-static struct error *take_samples_set_aside(struct recorder *recorder)
-{
-    AUTO_WRITER struct writer aside = recorder->aside;
-    recorder->aside = (struct writer){0};
-    if (aside.failed)
-        return &error_no_memory;
-    struct reader reader = reader_at((struct bytes){aside.data, aside.size}, 0);
-    while (reader_remaining(&reader) > 0) {
-        uint64_t size = reader_u64(&reader);
-        TRY(take_sample(recorder, (const struct sample *)reader_bytes(&reader, size).data, size));
-    }
-    return NULL;
-}
-
 struct error *recorder_collect(struct recorder *recorder)
 {
     if (!recorder->target)
         return request_samples(recorder);
-    struct sample_ring *ring = recorder->ring;
-    recorder->profile->cpu_nanoseconds = ring->cpu_nanoseconds;
-    recorder->profile->dropped = ring->dropped;
+    struct batch batch = intake_take(recorder->intake);
+    AUTO_WRITER struct writer samples = batch.samples;
+    if (samples.failed)
+        return &error_no_memory;
+    recorder->profile->cpu_nanoseconds = batch.cpu_nanoseconds;
+    recorder->profile->dropped = batch.dropped;
+    recorder->profile->clock_refusal = batch.refusal;
     // Whatever code these samples were in has its record by now.
-    uint64_t head = ring->head;
-    if (recorder->tail < head || recorder->aside.size > 0)
+    if (samples.size > 0)
         TRY(catch_up_with_process(recorder));
-    TRY(take_samples_set_aside(recorder));
-    uint64_t size;
-    for (const struct sample *sample;
-         recorder->tail < head && (sample = next_sample(recorder, &size));) {
-        TRY(take_sample(recorder, sample, size));
-        ring->tail = recorder->tail += size;
+    for (size_t offset = 0; offset < samples.size;) {
+        const struct sample *sample = (const struct sample *)(samples.data + offset);
+        TRY(take_sample(recorder, sample));
+        offset += sample->size;
     }
+    recorder->ring->unwound = batch.position;
     return NULL;
 }

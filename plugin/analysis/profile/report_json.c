@@ -79,6 +79,7 @@ void profile_write_json(const struct ranking *ranking, struct json *json)
     json_unsigned(json, "dropped", profile->dropped);
     json_unsigned(json, "cut_short", profile->cut_short);
     json_unsigned(json, "merged", profile->merged);
+    json_bool(json, "ticks_only", profile->clock_refusal != 0);
     json_begin_array(json, "methods");
     for (uint32_t index = 0; index < ranking->methods_by_self.count; index++)
         write_method(json, profile, ranking->methods_by_self.items[index]);

@@ -16,6 +16,9 @@ static void write_summary(const struct profile *profile, struct writer *text)
                   " dropped, %" PRIu64 " cut short.\n",
                   profile->samples, sampled, used > sampled ? used : sampled, profile->dropped,
                   profile->cut_short);
+    if (profile->clock_refusal)
+        writer_format(text, "Samples came only at the kernel's ticks (perf_event_open: %s).\n",
+                      strerror(profile->clock_refusal));
     if (profile->ambiguous)
         writer_format(
             text, "%.1f%% may belong to a method inlined into the one that it is counted for.\n",

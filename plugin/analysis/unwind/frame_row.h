@@ -24,6 +24,7 @@ enum {
 struct frame_row {
     struct register_rule cfa;
     struct register_rule registers[DWARF_REGISTER_COUNT];
+    bool is_signal_frame; // the caller was interrupted, and made no call
 };
 
 // False if the record does not describe the frame at `offset`.

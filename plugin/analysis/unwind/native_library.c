@@ -220,6 +220,19 @@ static bool convert_rule(const Dwarf_Regtable_Entry3 *entry, bool is_cfa,
     return true;
 }
 
+static bool is_signal_frame(struct native_library *library, Dwarf_Fde entry)
+{
+    Dwarf_Cie common;
+    Dwarf_Unsigned size;
+    Dwarf_Small version;
+    char *augmentation = NULL;
+    Dwarf_Error *error = &library->dwarf.error;
+    return succeeds(library, dwarf_get_cie_of_fde(entry, &common, error)) &&
+           succeeds(library, dwarf_get_cie_info(common, &size, &version, &augmentation, NULL, NULL,
+                                                NULL, NULL, NULL, error)) &&
+           augmentation && strchr(augmentation, 'S');
+}
+
 static bool read_row(struct native_library *library, Dwarf_Fde entry, uint64_t address,
                      struct frame_row *row)
 {
@@ -229,6 +242,7 @@ static bool read_row(struct native_library *library, Dwarf_Fde entry, uint64_t a
     if (!succeeds(library, dwarf_get_fde_info_for_all_regs3(entry, address, &table, &row_address,
                                                             &library->dwarf.error)))
         return false;
+    row->is_signal_frame = is_signal_frame(library, entry);
     bool is_known = convert_rule(&table.rt3_cfa_rule, true, &row->cfa);
     for (size_t index = 0; index < COUNT_OF(columns); index++)
         is_known &= convert_rule(&columns[index], false, &row->registers[index]);

@@ -28,6 +28,8 @@ struct site {
     };
 };
 
+static const struct code_name signal_handler = {"[signal handler]"};
+
 struct open_file {
     const char *path;
     struct native_library *library; // NULL when it is not ELF, such as a ReadyToRun image
@@ -156,7 +158,7 @@ static void describe_site(struct unwinder *unwinder, const struct machine_frame 
     if (!mapping)
         return;
     if (stub_returns_from_signal(unwinder->memory, pc)) {
-        *site = (struct site){SITE_SIGNAL_RETURN, {"[signal handler]"}};
+        *site = (struct site){SITE_SIGNAL_RETURN, signal_handler};
     } else if ((library || frame->is_interrupted) &&
                stub_find(unwinder->memory, pc, library != NULL, &site->stub)) {
         site->kind = SITE_STUB;
@@ -171,6 +173,8 @@ static void describe_site(struct unwinder *unwinder, const struct machine_frame 
             site->kind = SITE_ROW;
         else if (frame->is_interrupted && stub_find(unwinder->memory, pc, false, &site->stub))
             site->kind = SITE_STUB; // a procedure linkage table
+        if (site->kind == SITE_ROW && site->row.is_signal_frame)
+            site->name = signal_handler;
     }
 }
 
@@ -210,6 +214,15 @@ static bool evaluate(const struct stack_copy *stack, const uint64_t *bases,
     return true;
 }
 
+// An epilogue's rules still name the slots that it has popped. A copy that starts at rsp lacks
+// them.
+static bool is_popped(const struct stack_copy *stack, const uint64_t *bases,
+                      struct register_rule rule)
+{
+    return rule.kind == RULE_STORED && stack->address == bases[DWARF_RSP] &&
+           stack->address - 1 - (bases[rule.base] + (uint64_t)(int64_t)rule.offset) < RED_ZONE_SIZE;
+}
+
 static enum unwind_result apply_row(const struct stack_copy *stack, const struct frame_row *row,
                                     struct machine_frame *frame)
 {
@@ -220,9 +233,10 @@ static enum unwind_result apply_row(const struct stack_copy *stack, const struct
     if (!evaluate(stack, bases, row->cfa, &bases[BASE_CFA]) || bases[BASE_CFA] <= bases[DWARF_RSP])
         return UNWIND_LOST;
     frame->registers[DWARF_RSP] = bases[BASE_CFA];
-    frame->is_interrupted = false;
+    frame->is_interrupted = row->is_signal_frame;
     for (size_t index = 0; index < DWARF_REGISTER_COUNT; index++) {
-        if (!evaluate(stack, bases, row->registers[index], &frame->registers[index]))
+        if (!is_popped(stack, bases, row->registers[index]) &&
+            !evaluate(stack, bases, row->registers[index], &frame->registers[index]))
             return UNWIND_LOST;
     }
     return UNWIND_CALLER;
