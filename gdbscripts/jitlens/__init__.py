@@ -6,7 +6,7 @@ Each function raises `Error` when it has no answer, such as for a program withou
 
 import _jitlens
 import gdb
-from jitlens import exceptions, session, stack
+from jitlens import session, stack
 from jitlens.decisions.model import Decision
 from jitlens.errors import Error
 from jitlens.model import CompiledMethod, Frame, ManagedException, Status, Thread
@@ -61,7 +61,7 @@ def why(method: str) -> list[Decision]:
 
 def exception() -> ManagedException | None:
     """The selected thread's, from its throw to the end of its catch block."""
-    return exceptions.current()
+    return stack.current_exception()[0]
 
 
 def status() -> Status:

@@ -7,10 +7,10 @@ from typing import NamedTuple, cast
 
 import _jitlens
 import gdb
-from jitlens import exceptions, session
+from jitlens import exceptions, objects, session
 from jitlens.errors import Error
 from jitlens.hooks import last_stop, stubs, symbols
-from jitlens.model import Frame, Thread
+from jitlens.model import Frame, ManagedException, Thread
 
 _UNWINDS_CLEANLY = (gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_OUTERMOST)
 _INTERRUPTS = (gdb.SIGTRAMP_FRAME, gdb.DUMMY_FRAME)
@@ -88,6 +88,19 @@ def _frame_pointer(frame: gdb.Frame) -> int:
         return int(frame.read_register("rbp"))
     except gdb.error:
         return 0
+
+
+def current_exception() -> tuple[ManagedException | None, bool]:
+    """That of the selected thread, also if only a handler's frame has it; and if that is known."""
+    if exception := exceptions.current():
+        return exception, True
+    for physical in physical_frames():
+        frame = physical.levels[0]
+        address = frame.pc() - (not physical.is_interrupted)
+        found = _jitlens.handled_exception(session.target(), address, _frame_pointer(frame))
+        if found is not None:
+            return objects.exception_at(found) if found else None, found != 0
+    return None, True
 
 
 def _native_frame(level: gdb.Frame, template: Frame) -> Frame:

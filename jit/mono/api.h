@@ -17,6 +17,7 @@
 MONO_API MonoGenericContext *mono_method_get_context(MonoMethod *method);
 MONO_API MonoGenericContext *mono_class_get_context(MonoClass *type);
 MONO_API void *monoeg_malloc0(size_t size);
+MONO_API void *monoeg_g_hash_table_lookup(void *table, const void *key);
 MONO_API char *monoeg_g_array_free(void *array, int32_t with_items);
 
 #define MONO_FUNCTION(name) extern __typeof__(name) name __attribute__((weak));

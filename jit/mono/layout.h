@@ -84,6 +84,9 @@ struct compile {
         AT(408, struct ir_instruction **args);
         AT(432, MonoMethod *method_to_register);
         AT(472, const uint8_t *ip);
+        AT(488,
+           void *spvars); // GHashTables of variables: by region, and by the handler's IL offset
+        AT(496, void *exvars);
         AT(512, MonoDomain *domain);
         AT(616, const uint8_t *cil_start); // of the method that is being imported
         AT(624, const uint8_t *native_code);

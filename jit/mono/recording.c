@@ -4,6 +4,7 @@
 
 #include "jit/base/map.h"
 #include "jit/mono/frames.h"
+#include "jit/mono/handlers.h"
 #include "jit/mono/publication.h"
 #include "jit/mono/refusals.h"
 #include "jit/mono/throw_stubs.h"
@@ -213,7 +214,10 @@ struct error *recording_publish(struct arena *arena, const struct compile *compi
     attribute_code(arena, &evidence, record);
     variables_of_compilation(arena, compile, recording.handles, classes, record);
     // What Mono does in its own wrappers is none of the user's business.
-    if (!(recording.nodes[0].method->flags & METHOD_STUB) || record->node_count > 1)
+    bool is_wrapper = recording.nodes[0].method->flags & METHOD_STUB;
+    if (!is_wrapper)
+        handlers_describe(arena, compile, marks, throw_stubs, record);
+    if (!is_wrapper || record->node_count > 1)
         decide_calls(&recording);
     record->decisions = recording.decisions.items;
     record->decision_count = recording.decisions.count;

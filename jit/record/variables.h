@@ -82,6 +82,12 @@ struct block {
     uint32_t il_end;
 };
 
+// For a runtime that does not say when a handler starts and ends, a variable of this name covers
+// the handlers' code, innermost first, and is left out of the DWARF. A location in memory holds the
+// exception. One with a hop leads to the return address of a finally block, which runs for an
+// exception if that is outside the method. In a register, or in such a block, it is unknown.
+#define CURRENT_EXCEPTION_NAME "$exception"
+
 struct variable {
     const char *name;
     const struct value_type *type;

@@ -19,6 +19,9 @@ struct variable_entries unit_begin_variables(struct unit *unit, size_t unit_offs
                                 variables->arrays, .offsets.arena = unit->arena};
     for (uint32_t index = variables->count; index-- > 0;) {
         const struct variable *variable = &variables->items[index];
+        if (*variable->name == *CURRENT_EXCEPTION_NAME &&
+            strcmp(variable->name, CURRENT_EXCEPTION_NAME) == 0)
+            continue;
         uint32_t scope =
             variable->node ? scope_of_node(unit->record, variable->node) : variable->block;
         entries.types[index] = type_writer_add(&types, variable->type);

@@ -290,7 +290,7 @@ static void describe_node(struct description *description, uint32_t node)
     struct method_instance instance;
     // A JIT says nothing of an inlinee's variables. Their names are worth having in the user's
     // code.
-    if ((node && !has_symbols(method)) ||
+    if ((node && (!has_symbols(method) || method->module->is_framework)) ||
         !source->find_instance(source, description->record, node, &instance))
         return;
     description->node = node;

@@ -24,3 +24,35 @@ BINDING(current_exception)
     json_end_array(&call->result);
     return NULL;
 }
+
+// Null unless `address` is in a handler that runs for an exception. Zero if that is unknown.
+BINDING(handled_exception)
+{
+    unsigned long long address;
+    unsigned long long frame_pointer;
+    TRY(call_parse_with_target(call, "KK", &address, &frame_pointer));
+    const struct record *record = target_record_at(call->target, address);
+    const struct variable *variable =
+        record && record->variables.count ? record->variables.items : NULL;
+    if (!variable || strcmp(variable->name, CURRENT_EXCEPTION_NAME) != 0)
+        return NULL;
+    struct target_memory memory = call->memory;
+    uint64_t offset = address - record->code_start;
+    for (uint32_t index = 0; index < variable->location_count; index++) {
+        const struct location *location = &variable->locations[index];
+        if (offset < location->start || offset >= location->end)
+            continue;
+        uint64_t word = 0;
+        bool is_read =
+            location->is_in_memory &&
+            memory.read(memory.context, frame_pointer + (uint64_t)(int64_t)location->offset, &word,
+                        sizeof(word));
+        if (is_read && location->hop_count &&
+            memory.read(memory.context, word, &word, sizeof(word)) &&
+            word - record->code_start < record->code_size)
+            continue;
+        json_unsigned(&call->result, NULL, is_read && !location->hop_count ? word : 0);
+        break;
+    }
+    return NULL;
+}

@@ -37,10 +37,9 @@ def test_a_throw_stops_with_its_stack_and_its_exception(lens):
         "  caused by System.FormatException: bad zip",
     ]
 
-    if not lens.runtime.is_mono:  # which has a current exception only at the throw
-        assert chain(transcript.json(11)["exception"]) == [
-            *("System.ApplicationException", "Post.LostParcelException", "System.FormatException")
-        ]
+    assert chain(transcript.json(11)["exception"]) == [
+        *("System.ApplicationException", "Post.LostParcelException", "System.FormatException")
+    ]
     assert transcript.json(14)["exception"] is None
 
     assert "Unhandled exception: Post.LostParcelException" in unhandled and "// throws" in unhandled

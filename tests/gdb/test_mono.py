@@ -142,6 +142,22 @@ def test_an_exception_that_a_filter_declines_stops_before_the_end(lens):
     assert "NullReferenceException" in gdb["jit exception"] and "exited" not in gdb["run"]
 
 
+@pytest.mark.on("mono")
+def test_the_current_exception_is_that_of_the_innermost_handler(lens):
+    program = lens.compile("mono_handlers")
+    expected = re.findall(r"<(.*)>", lens.run(program.command).stdout)
+    stops = ["jit exception", "continue"] * len(expected)
+    gdb = lens.debug(program, "break Program.Stopped", "run", *stops)
+    answers = {
+        "": "This thread has no current exception.",
+        "?": "The runtime does not keep the exception of this handler.",
+    }
+    assert len(expected) == 12
+    assert [text.strip() for text in gdb.all("jit exception")] == [
+        answers.get(message, f"System.FormatException: {message}") for message in expected
+    ]
+
+
 @pytest.mark.on("mono6.8")
 def test_a_stack_overflow_stops_in_the_recursion(lens):
     program = lens.compile("mono_frames")

@@ -1,4 +1,4 @@
-from jitlens import exceptions, text
+from jitlens import exceptions, stack, text
 from jitlens.command import Command, Options, Parser, needs_stack, needs_store
 
 
@@ -16,9 +16,11 @@ class ShowException(Command):
     @needs_stack
     @needs_store
     def run(self, options: Options) -> None:
-        exception = exceptions.current()
+        exception, is_known = stack.current_exception()
         if options.json:
             text.write_json({"format": 1, "exception": exception})
+        elif not is_known:
+            text.write_lines(["The runtime does not keep the exception of this handler."])
         elif exception is None:
             text.write_lines(["This thread has no current exception."])
         else:
