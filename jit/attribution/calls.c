@@ -15,6 +15,7 @@ struct call_index {
     index_array unlabelled; // calls through a pointer that has no fixed place
     index_array delegates;
     index_array throws;
+    index_array prefixed; // by `tail.`
 };
 
 static void index_call(struct arena *arena, struct call_index *index, const struct token_fact *fact,
@@ -48,6 +49,8 @@ static struct call_index index_calls(const struct matching *matching)
             index_call(matching->arena, &index, step->fact, number);
         else if (step->traits & STEP_THROWS)
             *ARRAY_PUSH(matching->arena, &index.throws) = number;
+        if (step->traits & STEP_HAS_TAIL_PREFIX)
+            *ARRAY_PUSH(matching->arena, &index.prefixed) = number;
     }
     return index;
 }
@@ -94,15 +97,38 @@ static void offer_indirect(struct matching *matching, const struct call_index *i
         offer(matching, event, index->delegates);
 }
 
+// A `tail.` call whose callee the code names has become a jump, or an ordinary call.
+static void keep_dispatched(struct matching *matching, index_array *prefixed)
+{
+    struct map named = {.arena = matching->arena};
+    for (uint32_t number = 0; number < matching->code.events.count; number++) {
+        const struct method *callee = matching->code.events.items[number].target.method;
+        if (callee)
+            map_insert(&named, callee->id);
+    }
+    uint32_t kept = 0;
+    for (uint32_t index = 0; index < prefixed->count; index++) {
+        const struct token_fact *fact = matching_step(matching, prefixed->items[index])->fact;
+        if (fact->dispatch != DISPATCH_DIRECT || !fact->callee ||
+            !map_find(&named, fact->callee->id))
+            prefixed->items[kept++] = prefixed->items[index];
+    }
+    prefixed->count = kept;
+}
+
 void calls_find_candidates(struct matching *matching)
 {
     struct call_index index = index_calls(matching);
+    if (index.prefixed.count)
+        keep_dispatched(matching, &index.prefixed);
     for (uint32_t number = 0; number < matching->code.events.count; number++) {
         struct event *event = &matching->code.events.items[number];
         if (event->kind == EVENT_THROW)
             offer(matching, event, index.throws);
         else if (event->kind != EVENT_CALL)
             continue;
+        else if (event->target.helper == HELPER_TAIL_DISPATCHER)
+            offer(matching, event, index.prefixed);
         else if (event->is_indirect)
             offer_indirect(matching, &index, event);
         else
@@ -111,7 +137,8 @@ void calls_find_candidates(struct matching *matching)
         matching_keep_best(matching, &event->candidates, matching_region_score, event);
         if (!event->candidates.count) {
             event->kind = EVENT_HELPER;
-            event->is_approximate = event->is_indirect;
+            event->is_approximate =
+                event->is_indirect || event->target.helper == HELPER_TAIL_DISPATCHER;
         }
     }
 }
@@ -136,7 +163,7 @@ static struct argument_likeness compare_arguments(const struct matching *matchin
 {
     const struct step *step = matching_step(matching, number);
     struct argument_likeness likeness = {LIKENESS_SAME, LIKENESS_UNKNOWN};
-    if (!(step->traits & STEP_CALLS))
+    if (!(step->traits & STEP_CALLS) || event->target.helper == HELPER_TAIL_DISPATCHER)
         return likeness;
     // A delegate or a box gives way to what it holds, and a hidden argument may follow that.
     uint32_t count = step->fact->register_prefix;

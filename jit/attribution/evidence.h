@@ -76,6 +76,7 @@ enum helper_kind {
     HELPER_THROW,         // throws the exception that it is given, or the current one again
     HELPER_FAILED_BOUNDS, // these two throw for a check that failed
     HELPER_FAILED_ARITHMETIC,
+    HELPER_TAIL_DISPATCHER, // makes a `tail.` call that cannot be a jump
 };
 
 struct call_target {

@@ -44,6 +44,7 @@ struct walk {
     uint32_t first_unspilled; // step of that statement
     enum handler_kind outer_handler;
     bool is_dead; // its call is
+    bool follows_tail_prefix;
     ARRAY(struct jump) jumps;
     ARRAY(struct jump) handler_ends; // `target` is the offset of the endfinally itself
     index_array returns;
@@ -253,7 +254,8 @@ static void add_call(struct builder *builder, struct walk *walk,
     uint32_t result = 0;
     add_inlinees(builder, walk, instruction->offset, arguments, &ends, &result);
     if (!has_copy || fact->dispatch != DISPATCH_DIRECT) {
-        step.traits = has_copy ? STEP_HAS_COPY : 0;
+        step.traits =
+            (has_copy ? STEP_HAS_COPY : 0) | (walk->follows_tail_prefix ? STEP_HAS_TAIL_PREFIX : 0);
         add_real_call(builder, step, arguments);
         uint32_t token =
             fact->dispatch == DISPATCH_DIRECT && fact->callee ? fact->callee->token : 0;
@@ -375,6 +377,8 @@ static void add_instruction(struct builder *builder, struct walk *walk,
     } else {
         add_exit(builder, walk, instruction, step);
     }
+    walk->follows_tail_prefix = instruction->opcode == IL_TAIL ||
+                                (walk->follows_tail_prefix && instruction->flow == IL_FLOW_PREFIX);
 }
 
 static bool is_within(uint32_t offset, uint32_t start, uint32_t size)

@@ -26,6 +26,7 @@ enum step_trait {
     STEP_ENDS_HANDLER = 1 << 13,
     STEP_BRANCHES = 1 << 14,
     STEP_ASSIGNS = 1 << 15, // to a variable
+    STEP_HAS_TAIL_PREFIX = 1 << 16,
 };
 
 enum handler_kind {

@@ -1,6 +1,7 @@
 #include "jit/coreclr/compilation.h"
 
 #include "jit/agent/agent.h"
+#include "jit/coreclr/description.h"
 #include "jit/coreclr/frames.h"
 #include "jit/coreclr/jit_observer.h"
 #include "jit/coreclr/methods.h"
@@ -35,8 +36,10 @@ static struct call_target find_target(struct naming *naming, uint64_t address)
     const struct map_entry *method = map_find(&naming->trace->entry_points, address);
     if (helper)
         return (struct call_target){NULL, (enum helper_kind)helper->value};
-    return (struct call_target){method ? naming_find(naming, method->value) : NULL,
-                                HELPER_ORDINARY};
+    const struct method *callee = method ? naming_find(naming, method->value) : NULL;
+    if (callee && callee->flags & METHOD_STUB && strcmp(callee->display, TAIL_DISPATCHER) == 0)
+        return (struct call_target){NULL, HELPER_TAIL_DISPATCHER};
+    return (struct call_target){callee, HELPER_ORDINARY};
 }
 
 // A target beyond a call's reach goes through a jump stub: `mov rax, TARGET` and `jmp rax`.

@@ -191,8 +191,7 @@ static bool is_runtime_glue(const struct method *method)
            strcmp(method->type, "System.Runtime.StackFrameIterator") == 0 ||
            strcmp(method->type, "System.Runtime.ExceptionServices.InternalCalls") == 0 ||
            strcmp(method->type, "Internal.Runtime.CompilerHelpers.ThrowHelpers") == 0 ||
-           strcmp(method->display,
-                  "System.Runtime.CompilerServices.RuntimeHelpers.DispatchTailCalls") == 0;
+           strcmp(method->display, TAIL_DISPATCHER) == 0;
 }
 
 static struct error *describe_imported_method(struct description *description, uint32_t token,

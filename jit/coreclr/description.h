@@ -3,6 +3,8 @@
 
 #include "jit/coreclr/modules.h"
 
+#define TAIL_DISPATCHER "System.Runtime.CompilerServices.RuntimeHelpers.DispatchTailCalls"
+
 // A zeroed one is ready. All that it holds is in `arena`.
 struct description {
     struct method method; // without an id

@@ -149,3 +149,18 @@ def test_only_the_programs_own_reflection_puts_a_delegate_in_doubt(lens, binding
     frames = own_frames(lens.debug(program, *commands, mode="optimized").frames())
     lengths = sorted(len(stack) for stack in readings(frames))
     assert lengths == ([2, 3] if binding else [3])
+
+
+def test_tail_calls_through_the_runtimes_dispatcher_show_their_callers(lens):
+    program = lens.compile("dispatched", options=["--tailcalls+"])
+    commands = ["run", "jit bt -json", "continue", "jit bt -json"]
+    transcript = lens.debug(program, *commands, mode="optimized")
+    through, past = transcript.frames(1), transcript.frames(3)
+    assert any(frame["name"] == "DispatchTailCalls" for frame in through)
+    assert is_exact(through) and is_exact(past)
+    assert places(through)[1:4] == [
+        ("Dispatched.widest", program.line("// stops")),
+        ("Dispatched.wide", program.line("// from wide")),
+        ("Dispatched.narrow", program.line("// through wide")),
+    ]
+    assert places(past)[2] == ("Dispatched.narrow", program.line("// skips wide"))
