@@ -5,7 +5,8 @@
 
 enum {
     LONGEST_WALK = 200,
-    MOST_UNMATCHED = 256, // of one callee
+    LONGEST_SEARCH = 4000, // steps visited
+    MOST_UNMATCHED = 256,  // of one callee
 };
 
 // The only step next to `step`, or NOWHERE at a fork or an end. From live code, dead code is no
@@ -89,7 +90,7 @@ static bool can_both_run(struct matching *matching, uint32_t first, uint32_t sec
     uint32_t later = first < second ? second : first;
     graph_begin_search(flow);
     graph_offer(flow, first < second ? first : second);
-    uint32_t budget = LONGEST_WALK;
+    uint32_t budget = LONGEST_SEARCH;
     for (uint32_t at; budget-- && (at = graph_take(flow)) != NOWHERE;) {
         struct index_list successors = graph_neighbours(flow, at, FORWARD);
         for (uint32_t index = 0; index < successors.count; index++) {
@@ -129,9 +130,9 @@ static bool could_be_merged(struct matching *matching, struct order *order,
     // What looks like a clone of another event's call may instead be this one, short of its mark.
     if (claims[matched] > 1)
         return true;
-    return !can_both_run(matching, matched, unmatched) &&
-           (paths_meet(matching, matched, unmatched, FORWARD) ||
-            paths_meet(matching, matched, unmatched, BACKWARD));
+    return (paths_meet(matching, matched, unmatched, FORWARD) ||
+            paths_meet(matching, matched, unmatched, BACKWARD)) &&
+           !can_both_run(matching, matched, unmatched);
 }
 
 // The order of calls overrules a mark, but not so far that the mark's own call is left with no
