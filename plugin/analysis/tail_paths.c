@@ -229,9 +229,10 @@ static void add_path(struct search *search, const struct step *step,
 
 static bool has_budget(struct search *search, uint32_t depth)
 {
-    // Only a whole list is of use to those who give values.
-    bool is_in_vain =
-        search->query->flow && (search->paths.is_incomplete || search->query->flow->budget <= 0);
+    // Values are given in the hope of a short and whole list.
+    bool is_in_vain = search->query->flow &&
+                      (search->paths.is_incomplete || search->paths.chains.count > SHOWN_OF_MANY ||
+                       search->query->flow->budget <= 0);
     if (search->paths.chains.count < PATH_LIMIT && ++search->step_count < STEP_LIMIT &&
         depth < DEPTH_LIMIT && !is_in_vain)
         return true;
@@ -362,6 +363,13 @@ struct alternatives tail_paths_find(struct arena *arena, struct tail_graph *grap
         add_path(&search, NULL, &query->call);
     if (!may_start_path(&search))
         return search.paths;
+    // With no value to start from, a search through every override or delegate would be long and
+    // vain.
+    if (query->flow && query->site.dispatch != DISPATCH_DIRECT &&
+        known_arguments_equal(&query->call.arguments, &(struct known_arguments){0})) {
+        search.paths.is_incomplete = true;
+        return search.paths;
+    }
     search.paths.is_incomplete |= arena_guard(&scratch, find_paths, &search) != NULL;
     if (search.paths.is_incomplete)
         search.paths.chains.count = MIN(search.paths.chains.count, SHOWN_OF_MANY);
