@@ -55,6 +55,8 @@ static void add_edge(struct tail_graph *graph, struct tail_edge description)
         entry->pointer = namesakes->pointer = arena_copy(graph->arena, &node, sizeof(node));
     }
     struct tail_edge *edge = arena_copy(graph->arena, &description, sizeof(description));
+    if (edge->target.passed)
+        edge->target.passed = memcpy(edge->passed, edge->target.passed, sizeof(edge->passed));
     edge->from = entry->pointer;
     edge->next_from_node = edge->from->edges;
     edge->from->edges = edge;
@@ -68,8 +70,10 @@ static void add_edge(struct tail_graph *graph, struct tail_edge description)
                                                 : dispatch == DISPATCH_DIRECT
                                                     ? method_definition_key(edge->target.callee)
                                                     : method_name_key(edge->target.callee));
-    edge->next_to_target = entry->pointer;
-    entry->pointer = edge;
+    if (!entry->pointer)
+        entry->pointer = ARENA_NEW(graph->arena, tail_edges, 1);
+    tail_edges *edges = entry->pointer;
+    *ARRAY_PUSH(graph->arena, edges) = edge;
 }
 
 static void add_jump(struct tail_graph *graph, const struct record *record, const struct span *span)

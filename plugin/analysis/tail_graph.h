@@ -18,18 +18,22 @@ struct tail_edge {
     struct call_target target;
     const struct record *record;
     struct place place;
-    bool is_loop;          // stays in its record's code
-    bool has_exact_offset; // as in a reading
-    bool is_approximate;   // its place and target are guesses
+    bool is_loop;                          // stays in its record's code
+    bool has_exact_offset;                 // as in a reading
+    bool is_approximate;                   // its place and target are guesses
+    uint8_t passed[PASSED_ARGUMENT_COUNT]; // the target's, near at hand for a search
     struct tail_edge *next_from_node;
-    struct tail_edge *next_to_target;
 };
+
+typedef ARRAY(const struct tail_edge *) tail_edges;
 
 // A method that has made a tail call in some compiled version.
 struct tail_node {
     const struct method *method;
     struct tail_edge *edges;
     struct tail_node *next_namesake;
+    const struct ancestry *class_of_this; // once `knows_class`
+    bool knows_class;
 };
 
 // Zero it, and then call `tail_graph_init`.
@@ -38,7 +42,8 @@ struct tail_graph {
     struct map nodes; // by definition
     struct map nodes_by_name;
     struct map shapes; // by the address of the method
-    // By the callee's definition, or its name for a virtual call; all others under UNNAMED_TARGET.
+    // `tail_edges` by the callee's definition, or its name for a virtual call; all others under
+    // UNNAMED_TARGET.
     struct map edges_by_target;
     struct map pointed_to; // the definitions whose address has been taken -> the delegate's type
     struct map wrapping_types; // of the delegates that have been made from other delegates

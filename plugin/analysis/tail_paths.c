@@ -7,8 +7,9 @@
 
 enum {
     PATH_LIMIT = 16,
-    SHOWN_OF_MANY = 4,    // paths, when there are more than can be listed
-    TRIAL_LIMIT = 300000, // of edges, on the way back from the goal
+    SHOWN_OF_MANY = 4,      // paths, when there are more than can be listed
+    TRIAL_LIMIT = 300000,   // of edges, on the way back from the goal
+    PREFETCH_DISTANCE = 16, // in edges, which lie all over the heap
     STEP_LIMIT = 20000,
     DEPTH_LIMIT = 500,
     // Twice through a method with the same values shows one turn of a cycle, which stands for any
@@ -139,11 +140,19 @@ static const struct ancestry *class_of_this(struct tail_graph *graph, const stru
     return lineage ? lineage->owner : NULL;
 }
 
-// What `caller`'s arguments must be for its call to make the entry `to`. False if nothing will do.
-static bool entry_before(struct tail_graph *graph, const struct method *caller,
-                         struct call_target call, const struct entry *to, struct entry *before)
+static const struct ancestry *class_of_node(struct tail_graph *graph, struct tail_node *node)
 {
-    before->classes[0] = class_of_this(graph, caller);
+    if (!node->knows_class)
+        node->class_of_this = class_of_this(graph, node->method);
+    node->knows_class = true;
+    return node->class_of_this;
+}
+
+// What a caller's arguments must be for its call to make the entry `to`. False if nothing will do.
+static bool entry_before(const struct ancestry *class_of_caller, struct call_target call,
+                         const struct entry *to, struct entry *before)
+{
+    before->classes[0] = class_of_caller;
     for (int index = 0; call.passed && index < PASSED_ARGUMENT_COUNT; index++) {
         if (call.passed[index] &&
             !ancestry_meet(&before->classes[call.passed[index] - 1], to->classes[index]))
@@ -166,16 +175,19 @@ static struct state *find_state(struct search *search, const struct entry *entry
 
 static void link_jumpers(struct search *search, uint64_t key, struct state *to)
 {
-    const struct map_entry *edges = key ? map_find(&search->graph->edges_by_target, key) : NULL;
-    for (const struct tail_edge *edge = edges ? edges->pointer : NULL;
-         edge && ++search->trial_count < TRIAL_LIMIT; edge = edge->next_to_target) {
+    const struct map_entry *entry = key ? map_find(&search->graph->edges_by_target, key) : NULL;
+    const tail_edges *edges = entry ? entry->pointer : &(tail_edges){0};
+    for (uint32_t left = edges->count; left-- > 0 && ++search->trial_count < TRIAL_LIMIT;) {
+        const struct tail_edge *edge = edges->items[left];
+        __builtin_prefetch(edges->items[left - MIN(left, PREFETCH_DISTANCE)]);
+        __builtin_prefetch(edges->items[left - MIN(left, PREFETCH_DISTANCE / 2)]->from);
         struct entry before = {edge->from};
         bool leads_there =
             to->entry.node
                 ? may_enter(search, edge->target, search->query->jump_reach, to->entry.node->method)
                 : jump_reaches_goal(search, edge);
-        if (!leads_there ||
-            !entry_before(search->graph, edge->from->method, edge->target, &to->entry, &before))
+        if (!leads_there || !entry_before(class_of_node(search->graph, edge->from), edge->target,
+                                          &to->entry, &before))
             continue;
         struct state *from = find_state(search, &before, to->distance + 1);
         from->links =
@@ -330,7 +342,8 @@ static void list_paths(struct search *search)
         const struct method *method = state->entry.node->method;
         search->is_guessing = !may_enter(search, query->site, query->site_reach, method);
         if ((!search->is_guessing || may_point_unseen(search, method)) &&
-            entry_before(search->graph, query->caller, query->site, &state->entry, &of_caller))
+            entry_before(class_of_this(search->graph, query->caller), query->site, &state->entry,
+                         &of_caller))
             pass_through(search, state, query->site, &query->call, NULL);
     }
 }
