@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "jit/base/memory.h"
 #include "jit/symfile/unit.h"
 
 enum {
@@ -132,6 +133,20 @@ bool object_extend(struct object *object, const struct contents *contents)
     __atomic_store_n(&object->header.e_shoff, table_offset(spare), __ATOMIC_RELEASE);
     atomic_signal_fence(memory_order_seq_cst);
     return true;
+}
+
+struct error *object_replace(struct object **object, const struct contents *contents,
+                             struct bytes *elf)
+{
+    size_t size = object_size(contents, false);
+    memory_free(*object);
+    *object = memory_allocate(size);
+    if (!*object)
+        return &error_no_memory;
+    object_init(*object, contents, false);
+    object_extend(*object, contents);
+    *elf = (struct bytes){(const uint8_t *)*object, size};
+    return NULL;
 }
 
 struct contents object_contents(const struct object *object)

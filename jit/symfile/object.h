@@ -31,6 +31,10 @@ void object_init(struct object *object, const struct contents *contents, bool ha
 // Adds what `contents` has beyond the object's own. Does nothing, and fails, if it does not fit.
 bool object_extend(struct object *object, const struct contents *contents);
 
+// Frees `*object`, and puts there a tight one on the heap, of which `elf` is the bytes.
+struct error *object_replace(struct object **object, const struct contents *contents,
+                             struct bytes *elf);
+
 // Makes GDB and the decoder pass over one record.
 void object_withdraw(struct object *object, const struct footprint *footprint);
 

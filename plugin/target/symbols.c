@@ -78,16 +78,7 @@ static struct error *finish_object(struct target *target, const struct symfile *
     struct contents contents = symfile_contents(symfile);
     contents.sections[SECTION_RECORDS].size = 0;
     TRY(readback_check(&contents));
-
-    size_t size = object_size(&contents, false);
-    memory_free(target->supplement_object);
-    target->supplement_object = memory_allocate(size);
-    if (!target->supplement_object)
-        return &error_no_memory;
-    object_init(target->supplement_object, &contents, false);
-    object_extend(target->supplement_object, &contents);
-    *object = (struct bytes){(const uint8_t *)target->supplement_object, size};
-    return NULL;
+    return object_replace(&target->supplement_object, &contents, object);
 }
 
 static struct error *build_object(struct target *target, const struct catalog *catalog,

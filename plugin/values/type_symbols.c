@@ -292,15 +292,7 @@ static struct error *build_object(struct type_symbols *symbols, struct symfile *
     if (symfile_has_failed(symfile))
         return &error_no_memory;
     struct contents contents = symfile_contents(symfile);
-    size_t size = object_size(&contents, false);
-    memory_free(symbols->object);
-    symbols->object = memory_allocate(size);
-    if (!symbols->object)
-        return &error_no_memory;
-    object_init(symbols->object, &contents, false);
-    object_extend(symbols->object, &contents);
-    *elf = (struct bytes){symbols->object, size};
-    return NULL;
+    return object_replace(&symbols->object, &contents, elf);
 }
 
 struct error *type_symbols_next(struct type_symbols *symbols, struct type_table *table,

@@ -12,7 +12,7 @@ struct type_symbols {
     struct map layouts;     // by the hash of a shared name: an entry with that layout
     struct map outcomes;    // by handle
     struct arena arena;
-    void *object;
+    struct object *object;
 };
 
 void type_symbols_deinit(struct type_symbols *symbols);
