@@ -17,9 +17,6 @@ STOPS_AT_PROBES = 6
 STOPS_IN_HANDLERS = 1
 STOPS_AT_EXCEPTIONS = 3
 MONO_KEEPS_FRAMES = {"MONO_ENV_OPTIONS": "--debug -O=-inline"}
-# Mono turns a failed check whose catch block ignores the exception into a jump. Nothing is thrown,
-# so there would be no stop to judge.
-MONO_ALWAYS_THROWS = {"MONO_ENV_OPTIONS": "-O=-exception"}
 
 # The judge's modes: the launcher's mode, and how the driver warms up.
 MODES = {"optimized": ("optimized", "cold"), "tiered": ("default", "warm")}
@@ -86,7 +83,7 @@ class Batch:
 
         return read_journal((cached((program.command, plan), run) / "journal").read_text())
 
-    def ask(self, lens, mode, plan):
+    def ask(self, lens, mode, plan, env=None):
         """The journal of a run under GDB, and the command that repeats it."""
         program = self.build(lens.runtime.name)
         text = plan_text(plan)
@@ -96,7 +93,7 @@ class Batch:
         if lens.runtime.is_mono:  # it has no event at which the driver could stop for a throw
             arguments += ["-ex", "jit catch"]
         arguments += ["-x", HERE / "in_gdb.py", "--", *program.command, warm_up, plan_file]
-        return lens.jitlens(*arguments, env=MONO_ALWAYS_THROWS, status=None), arguments
+        return lens.jitlens(*arguments, env=env, status=None), arguments
 
 
 def plan_text(plan):

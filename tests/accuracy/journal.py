@@ -45,6 +45,7 @@ class Record:
     events: dict = field(default_factory=dict)
     stops: dict = field(default_factory=dict)
     result: str | None = None
+    stops_at_exceptions: int = 0
 
 
 def generated_frame(type_name, name, line):
@@ -75,6 +76,7 @@ def read_journal(text):
         elif tag == "@stop":
             # A stop that no probe announced is an exception. The hardware's signal comes first.
             record.stops.setdefault(ordinal, json.loads(fields[0]))
+            record.stops_at_exceptions += ordinal == FIRST_EXCEPTION
             ordinal = FIRST_EXCEPTION
         elif tag == "@result":
             record.result = fields[0]

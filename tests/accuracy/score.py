@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from .batch import choose_stops
-from .journal import Event, Trial, read_journal
+from .journal import FIRST_EXCEPTION, Event, Trial, read_journal
 from .verdict import Grade, Verdict, describe, judge
+
+MONO_ALWAYS_THROWS = {"MONO_ENV_OPTIONS": "-O=-exception"}
 
 
 @dataclass
@@ -31,6 +33,19 @@ class Case:
         return "\n    ".join([head, *describe(self.answer, self.truth.frames)])
 
 
+def ask(batch, lens, mode, plan):
+    """Mono turns a failed check whose catch block ignores the exception into a jump. A trial that
+    thus throws less gets the stop at its first exception from a second run, without that."""
+    result, command = batch.ask(lens, mode, plan)
+    records = read_journal(result.stdout)
+    if lens.runtime.is_mono:
+        second, _ = batch.ask(lens, mode, plan, MONO_ALWAYS_THROWS)
+        for trial, forced in read_journal(second.stdout).items():
+            if trial in records and records[trial].stops_at_exceptions < forced.stops_at_exceptions:
+                records[trial].stops[FIRST_EXCEPTION] = forced.stops[FIRST_EXCEPTION]
+    return records, result, command
+
+
 @dataclass
 class Score:
     cases: list = field(default_factory=list)
@@ -45,12 +60,11 @@ class Score:
             plans.setdefault(None if together else trial.seed, {})[trial] = ordinals
         batch.build(lens.runtime.name)
         with ThreadPoolExecutor(workers) as pool:
-            runs = pool.map(lambda plan: batch.ask(lens, mode, plan), plans.values())
-            for plan, (result, self.command) in zip(plans.values(), runs, strict=True):
-                self._add_run(truths, plan, result)
+            runs = pool.map(lambda plan: ask(batch, lens, mode, plan), plans.values())
+            for plan, (records, result, self.command) in zip(plans.values(), runs, strict=True):
+                self._add_run(truths, plan, records, result)
 
-    def _add_run(self, truths, plan, result):
-        records = read_journal(result.stdout)
+    def _add_run(self, truths, plan, records, result):
         for trial in plan:
             record = records.get(trial)
             if not record or record.result is None:
