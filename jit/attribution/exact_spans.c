@@ -11,6 +11,7 @@ struct walk {
     const struct code_mark *marks; // in force: one, or alternatives
     uint32_t mark_count;
     struct place place; // of the first of them
+    uint32_t last_call; // the span of the latest call for that place, or zero
     uint32_t *lines;    // by node: that of its latest statement, plus one
 };
 
@@ -132,7 +133,6 @@ static void add_range(struct walk *walk, uint32_t offset, uint32_t end)
     if (walk->mark_count == 1 && offset < evidence->throw_stubs_offset)
         call = node_fact_at(&evidence->nodes[mark->node], mark->il_offset);
     bool needs_span = true;
-    uint32_t last_call = 0;
     struct machine_instruction instruction;
     for (; offset < end && machine_decode(evidence->code, offset, &instruction);
          span = (struct span){offset += instruction.size}) {
@@ -140,11 +140,16 @@ static void add_range(struct walk *walk, uint32_t offset, uint32_t end)
         if (needs_span || span.kind != SPAN_PLAIN)
             add_span(walk, span, call);
         needs_span = span.kind != SPAN_PLAIN;
-        if (span.kind == SPAN_PLAIN || !call)
+        if (span.kind == SPAN_PLAIN)
             continue;
-        if (last_call)
-            demote(list, last_call);
-        last_call = list->spans.count - 1;
+        if (call && walk->last_call)
+            demote(list, walk->last_call);
+        walk->last_call = call ? list->spans.count - 1 : 0;
+        uint32_t next = offset + instruction.size;
+        if (next < end && !may_leave(evidence->code, next, end)) {
+            add_span(walk, (struct span){next}, NULL);
+            return;
+        }
     }
 }
 
@@ -161,7 +166,11 @@ void spans_from_exact_marks(struct span_list *list)
         while (next < end && next->offset == walk.marks->offset)
             next++;
         walk.mark_count = (uint32_t)(next - walk.marks);
-        walk.place = span_list_place(list, walk.marks->node, walk.marks->il_offset);
+        if (walk.marks == evidence->marks || walk.marks->node != walk.place.node ||
+            walk.marks->il_offset != walk.place.il_offset) {
+            walk.place = span_list_place(list, walk.marks->node, walk.marks->il_offset);
+            walk.last_call = 0;
+        }
         add_range(&walk, walk.marks->offset,
                   next < end ? next->offset : (uint32_t)evidence->code.size);
     }

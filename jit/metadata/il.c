@@ -19,7 +19,6 @@ enum operand {
 };
 
 enum {
-    TWO_BYTE_LEAD = 0xfe,
     TWO_BYTE_BASE = 0x100,
 };
 
@@ -141,7 +140,7 @@ bool il_decode(struct bytes code, uint32_t offset, struct il_instruction *instru
     *instruction = (struct il_instruction){.offset = offset};
     struct reader reader = reader_at(code, offset);
     uint32_t encoded = reader_u8(&reader);
-    if (encoded == TWO_BYTE_LEAD)
+    if (encoded == IL_TWO_BYTE_LEAD)
         encoded = TWO_BYTE_BASE + reader_u8(&reader);
     enum operand operand = OPERAND_NONE;
     if (!decode_opcode(encoded, instruction, &operand) ||

@@ -8,6 +8,10 @@
 // A count of stack slots that depends on a signature.
 #define IL_VARIES (-1)
 
+enum {
+    IL_TWO_BYTE_LEAD = 0xfe, // the first byte of every opcode that has two
+};
+
 // Short forms decode as their long ones: `ldarg.0` is IL_LDARG, `ldc.i4.3` IL_LDC_I4, `br.s` IL_BR.
 enum il_opcode {
 #define IL_OPCODE(identifier, code, ...) IL_##identifier = (code),

@@ -1,6 +1,7 @@
 #include "jit/mono/origins.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "jit/base/search.h"
 #include "jit/metadata/il.h"
@@ -122,15 +123,13 @@ static void return_null_checks(struct origins *origins, struct arena *arena,
     }
 }
 
-static uint32_t count_graph(const struct compile *compile)
+// Blocks and instructions are all in the pool. Counting them would take a walk through cold memory.
+static size_t most_in_graph(const struct compile *compile)
 {
-    uint32_t count = 0;
-    for (const struct ir_block *block = compile->bb_entry; block; block = block->next_bb) {
-        count++;
-        for (const struct ir_instruction *at = block->code; at; at = at->next)
-            count++;
-    }
-    return count;
+    size_t size = 0;
+    for (const struct pool *chunk = compile->mempool; chunk; chunk = chunk->next)
+        size += chunk->size;
+    return size / MIN(sizeof(struct ir_block), sizeof(struct ir_instruction));
 }
 
 void origins_tag(struct origins *origins, struct arena *arena, struct compile *compile,
@@ -146,7 +145,7 @@ void origins_tag(struct origins *origins, struct arena *arena, struct compile *c
         is_root_inlined |= all[index].il.data == all[0].il.data;
     }
     origins->root_il = all[0].il;
-    origins->imported = ARENA_NEW(arena, struct imported, count_graph(compile));
+    origins->imported = arena_take(arena, most_in_graph(compile), sizeof(struct imported));
 
     struct imported next = {0};
     for (const struct ir_block *block = compile->bb_entry; block; block = block->next_bb) {
@@ -255,7 +254,7 @@ static void list_emitted(struct origins *origins, const struct compile *compile)
 
 void origins_resolve(struct origins *origins, struct arena *arena, struct compile *compile)
 {
-    origins->emitted = ARENA_NEW(arena, struct emitted, count_graph(compile));
+    origins->emitted = arena_take(arena, most_in_graph(compile), sizeof(struct emitted));
     list_emitted(origins, compile);
     for (uint32_t first = 0, end = 0; first < origins->emitted_count; first = end + 1) {
         bool has_instruction = false;
@@ -275,6 +274,19 @@ static struct line_rows *expected_rows(const struct origins *origins, const stru
         if (rows->data[index].il_offset != origins->emitted[index].row_offset)
             return NULL;
     return rows;
+}
+
+// Only a hint. With a mark of its own for the call, its arguments' code need not be decoded.
+static bool looks_like_call(const uint8_t *code)
+{
+    enum {
+        OPCODE_OPERAND_SIZE = 0x66, // like the next, it pads a call that is to be patched
+        OPCODE_NOP = 0x90,
+        OPCODE_CALL = 0xe8,
+        OPCODE_GROUP_5 = 0xff,
+    };
+    return *code == OPCODE_CALL || *code == OPCODE_GROUP_5 || *code == OPCODE_NOP ||
+           *code == OPCODE_OPERAND_SIZE;
 }
 
 struct error *origins_mark(const struct origins *origins, struct arena *arena,
@@ -304,9 +316,11 @@ struct error *origins_mark(const struct origins *origins, struct arena *arena,
         const struct imported *const *sources =
             emitted->origin ? &emitted->origin
                             : origins->candidates.items + emitted->first_candidate;
-        if (count == last_count && (!count || sources == last ||
-                                    (count == 1 && (*sources)->attempt == (*last)->attempt &&
-                                     (*sources)->il_offset == (*last)->il_offset)))
+        if (count == last_count &&
+            (!count || sources == last ||
+             (count == 1 && (*sources)->attempt == (*last)->attempt &&
+              (*sources)->il_offset == (*last)->il_offset)) &&
+            !(count == 1 && looks_like_call(compile->native_code + offset)))
             continue;
         for (uint32_t source = 0; source < count; source++)
             *ARRAY_PUSH(arena, marks) =

@@ -51,10 +51,14 @@ static void resolve(MonoMethod *caller, struct bytes il, struct site *site)
 
 bool site_is_at(struct bytes il, uint32_t il_offset)
 {
+    if (il_offset >= il.size)
+        return false;
+    enum il_opcode opcode = il.data[il_offset];
     struct il_instruction instruction;
-    return il_decode(il, il_offset, &instruction) &&
-           (instruction.flow == IL_FLOW_CALL || instruction.opcode == IL_JMP ||
-            instruction.opcode == IL_LDFTN || instruction.opcode == IL_LDVIRTFTN);
+    if (il.data[il_offset] == IL_TWO_BYTE_LEAD && il_decode(il, il_offset, &instruction))
+        opcode = instruction.opcode;
+    return opcode == IL_CALL || opcode == IL_CALLVIRT || opcode == IL_NEWOBJ ||
+           opcode == IL_CALLI || opcode == IL_JMP || opcode == IL_LDFTN || opcode == IL_LDVIRTFTN;
 }
 
 struct error *site_read(MonoMethod *caller, const struct method *method, struct bytes il,

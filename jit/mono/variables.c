@@ -83,13 +83,12 @@ static size_t end_of_argument_changes(struct bytes code)
     enum {
         SHORT_LDARGA = 0x0f,
         SHORT_STARG = 0x10,
-        TWO_BYTE_LEAD = 0xfe,
     };
     for (size_t end = code.size; end > 1; end--) {
         uint8_t first = code.data[end - 2];
         uint8_t second = code.data[end - 1];
         if (first == SHORT_LDARGA || first == SHORT_STARG ||
-            (first == TWO_BYTE_LEAD &&
+            (first == IL_TWO_BYTE_LEAD &&
              (second == (uint8_t)IL_LDARGA || second == (uint8_t)IL_STARG)))
             return end;
     }
