@@ -64,7 +64,7 @@ static void note_uses(struct il_outline *outline, const bool *is_in_handler)
 
 struct il_outline il_outline_read(struct arena *arena, const struct known_method *method)
 {
-    struct il_outline outline = {.argument_count = method->parameter_count +
+    struct il_outline outline = {.argument_count = MIN(method->parameter_count, UINT16_MAX) +
                                                    !(method->method.flags & METHOD_STATIC)};
     struct bytes code = method->body.code;
     ARRAY_RESERVE(arena, &outline.instructions, (uint32_t)code.size / 2 + 2);

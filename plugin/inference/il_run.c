@@ -7,11 +7,12 @@
 
 #include "jit/metadata/signature.h"
 #include "plugin/inference/il_outline.h"
+#include "plugin/inference/il_values.h"
 
 enum {
     DEEPEST_CALL = 8,
-    LARGEST_GETTER = 32,
-    LARGEST_CALLEE = 400,       // bytes of IL
+    LARGEST_CALLEE = 400,       // bytes of IL, of one that is given a number
+    LARGEST_GETTER = 32,        // the same, of one that is given only an object
     VALUES_AN_INSTRUCTION = 16, // that can be copied in the time of one
 };
 
@@ -40,11 +41,6 @@ struct run {
 
 static struct known_value run_whole(struct il_runner runner, const struct known_method *method,
                                     const struct known_arguments *arguments);
-
-static const struct metadata *metadata_of(const struct run *run)
-{
-    return &run->method->home->assembly.metadata;
-}
 
 static struct state *new_state(const struct run *run)
 {
@@ -119,25 +115,6 @@ static void run_branch(struct run *run, const struct il_instruction *instruction
         run->now = NULL;
 }
 
-static const struct ancestry *class_of(const struct run *run, const struct known_method *method)
-{
-    const struct lineage *lineage = lineage_read(run->runner.resolver, &method->method);
-    return lineage ? lineage->owner : NULL;
-}
-
-static struct known_value construct(const struct run *run, const struct known_call *call)
-{
-    const struct known_method *constructor = call->callee;
-    if (!constructor || !constructor->home || constructor->is_of_value_type)
-        return (struct known_value){0};
-    // The runtime itself implements the constructors of delegates.
-    struct known_value function = call->arguments.items[2];
-    if (constructor->method.flags & METHOD_NATIVE && function.kind == KNOWN_FUNCTION)
-        return (struct known_value){KNOWN_DELEGATE, .target = function.target};
-    return (struct known_value){KNOWN_OBJECT, .is_exact = true,
-                                .class = class_of(run, constructor)};
-}
-
 // Takes the arguments off the stack, and returns whether the call leaves a value there.
 static bool read_call(struct run *run, const struct il_instruction *instruction,
                       struct known_call *call)
@@ -160,7 +137,7 @@ static bool read_call(struct run *run, const struct il_instruction *instruction,
             call->arguments.items[index] = argument;
     }
     if (constructs)
-        call->arguments.items[0] = construct(run, call);
+        call->arguments.items[0] = il_value_constructed(run->runner.resolver, call);
     else if (run->is_constrained && signature.has_this)
         call->arguments.items[0] = (struct known_value){0};
     run->is_constrained = false;
@@ -195,50 +172,6 @@ static void run_call(struct run *run, const struct il_instruction *instruction)
              instruction->opcode == IL_NEWOBJ ? call.arguments.items[0] : result_of(run, &call));
 }
 
-// C# keeps a lambda's delegate in a field, and makes it when that is null. Either way it is the
-// same.
-static bool reads_delegate_cache(const struct run *run, const struct il_instruction *instruction)
-{
-    bool is_reference = token_table(instruction->token) == TABLE_MEMBER_REF;
-    const char *name = metadata_string(
-        metadata_of(run), is_reference ? MEMBER_REF_NAME : FIELD_NAME, instruction->token);
-    struct il_instruction next;
-    bool is_cache =
-        strncmp(name, "<>9__", strlen("<>9__")) == 0 ||
-        (instruction->opcode == IL_LDSFLD && name[0] == '<' && name[1] >= '0' && name[1] <= '9');
-    return is_cache &&
-           il_decode(run->method->body.code, instruction->offset + instruction->size, &next) &&
-           next.opcode == IL_DUP;
-}
-
-static struct known_value address_of(const struct run *run, uint32_t token)
-{
-    const struct known_method *target =
-        resolver_method(run->runner.resolver, run->method->home, token);
-    const uint32_t depends_on_type = METHOD_VIRTUAL | METHOD_STATIC;
-    if (!target || !target->body.code.size ||
-        (target->method.flags & depends_on_type) == depends_on_type)
-        return (struct known_value){0};
-    return (struct known_value){KNOWN_FUNCTION, .target = &target->method};
-}
-
-static struct known_value test_class(const struct run *run, struct known_value object,
-                                     uint32_t token)
-{
-    if (object.kind == KNOWN_NULL)
-        return object;
-    const struct ancestry *wanted = NULL;
-    if (object.kind == KNOWN_OBJECT && object.class && token_table(token) != TABLE_TYPE_SPEC)
-        wanted = ancestry_read(run->runner.resolver,
-                               resolver_type(run->runner.resolver, run->method->home, token));
-    if (!wanted)
-        return (struct known_value){0};
-    if (ancestry_derives_from(object.class, wanted))
-        return object;
-    bool may_be = !object.is_exact && ancestry_derives_from(wanted, object.class);
-    return (struct known_value){may_be ? KNOWN_NOTHING : KNOWN_NULL};
-}
-
 static struct known_value load(const struct run *run, const struct il_instruction *instruction)
 {
     uint32_t variable = il_outline_variable(&run->outline, instruction);
@@ -246,46 +179,6 @@ static struct known_value load(const struct run *run, const struct il_instructio
     if (run->held && instruction->offset >= run->held_since[variable])
         known_value_confirm(&value, run->held[variable]);
     return run->outline.uses[variable].is_untracked ? (struct known_value){0} : value;
-}
-
-static struct known_value evaluate(const struct run *run, const struct il_instruction *instruction,
-                                   const struct known_value *operands)
-{
-    switch (instruction->opcode) {
-    case IL_LDC_I4:
-    case IL_LDC_I8:
-        return known_integer(
-            (struct il_integer){instruction->constant, instruction->opcode == IL_LDC_I8});
-    case IL_LDNULL:
-        return (struct known_value){KNOWN_NULL};
-    case IL_LDARG:
-    case IL_LDLOC:
-        return load(run, instruction);
-    case IL_DUP:
-    case IL_CASTCLASS:
-        return operands[0];
-    case IL_BOX:
-        return operands[0].kind == KNOWN_INTEGER      ? (struct known_value){KNOWN_OBJECT}
-               : known_value_is_definite(operands[0]) ? operands[0]
-                                                      : (struct known_value){0};
-    case IL_ISINST:
-        return test_class(run, operands[0], instruction->token);
-    case IL_LDSTR:
-    case IL_NEWARR:
-        return (struct known_value){KNOWN_OBJECT};
-    case IL_LDFTN:
-        return address_of(run, instruction->token);
-    case IL_LDFLD:
-    case IL_LDSFLD:
-        if (reads_delegate_cache(run, instruction))
-            return (struct known_value){KNOWN_NULL};
-        return run->runner.heap
-                   ? known_object_field(run->runner.resolver, run->runner.heap, operands[0],
-                                        run->method->home, instruction->token)
-                   : (struct known_value){0};
-    default:
-        return known_value_compute(instruction->opcode, operands[0], operands[1]);
-    }
 }
 
 static void run_plain(struct run *run, const struct il_instruction *instruction)
@@ -296,8 +189,10 @@ static void run_plain(struct run *run, const struct il_instruction *instruction)
     run->is_constrained |= instruction->opcode == IL_CONSTRAINED;
     if (instruction->opcode == IL_STARG || instruction->opcode == IL_STLOC)
         run->now->values[il_outline_variable(&run->outline, instruction)] = operands[0];
+    bool loads = instruction->opcode == IL_LDARG || instruction->opcode == IL_LDLOC;
     for (int count = 0; count < instruction->pushes; count++)
-        push(run, evaluate(run, instruction, operands));
+        push(run, loads ? load(run, instruction)
+                        : il_value_of(run->runner, run->method, instruction, operands));
 }
 
 static void run_exit(struct run *run, const struct il_instruction *instruction)
@@ -428,7 +323,7 @@ bool il_run_to(struct il_runner runner, const struct known_method *method,
                const struct known_arguments *arguments, struct known_variables at_goal,
                uint32_t il_offset, struct known_call *call)
 {
-    // Constructors and `init` accessors are those who assign them.
+    // Constructors and `init` accessors assign readonly fields.
     const char *name = method->method.name;
     if (strcmp(name, ".ctor") == 0 || strstr(name, "set_"))
         runner.heap = NULL;

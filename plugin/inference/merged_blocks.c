@@ -22,14 +22,15 @@ static bool is_at_clause(const struct il_body *body, uint32_t pop_offset)
 
 static bool is_merged(const struct known_method *method, uint32_t il_offset)
 {
-    const struct sequence_point *point = method->points.items;
-    const struct sequence_point *end = point + method->points.count;
+    struct sequence_points points = method->points;
+    uint32_t next = 0;
     uint32_t column = 0; // of the last statement
     bool follows_pop = false;
     bool is_suspect = false;
     struct il_instruction instruction;
     for (uint32_t at = 0; il_decode(method->body.code, at, &instruction); at += instruction.size) {
-        for (; point < end && point->il_offset <= at; point++) {
+        for (; next < points.count && points.items[next].il_offset <= at; next++) {
+            const struct sequence_point *point = &points.items[next];
             if (!point->position.line)
                 continue;
             is_suspect |= at <= il_offset && follows_pop && column && point->column > column &&

@@ -11,7 +11,7 @@ FUZZED_SOURCES := $(call sources_in,jit/base jit/metadata jit/record plugin/infe
 FUZZED_SOURCES += $(wildcard jit/symfile/*.c jit/diagnostics/*.c plugin/target/*.c) \
     jit/agent/store.c tests/unit/store_image.c
 FUZZED_SOURCES += $(wildcard plugin/values/*.c) plugin/analysis/json.c \
-    $(addprefix jit/values/,captures.c type_entry.c types.c)
+    $(addprefix jit/values/,captures.c local_names.c type_entry.c types.c)
 FUZZERS := $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/$(or $T,*)_fuzzer.c))
 FUZZ_LENGTH = $(if $(FUZZ_SECONDS),-max_total_time=$(FUZZ_SECONDS),-seed=1 -runs=3000)
 FUZZ_CC := $(strip $(shell command -v ccache) clang)

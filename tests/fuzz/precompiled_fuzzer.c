@@ -1,4 +1,4 @@
-// A ReadyToRun image, through all that inference reads of it.
+// A ReadyToRun image, through all that inference reads of it, IL included.
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -7,12 +7,14 @@
 #include "jit/metadata/native_format.h"
 #include "jit/metadata/ready_to_run.h"
 #include "jit/record/encoding.h"
-#include "plugin/inference/inference.h"
+#include "plugin/inference/merged_blocks.h"
+#include "plugin/inference/value_flow.h"
 #include "tests/fuzz/fuzzer.h"
 
 enum {
     METHOD_LIMIT = 100,
     FUNCTION_ROW_SIZE = 12,
+    FLOW_BUDGET = 5000,
 };
 
 static void infer(struct inference *inference, const struct pe_image *image, struct method *method)
@@ -31,6 +33,29 @@ static void infer(struct inference *inference, const struct pe_image *image, str
     };
     const struct record *inferred = inference_complete(inference, &given);
     REQUIRE(inferred == &given || accepts(record_check(inferred)));
+}
+
+// Knowing more can only rule out more.
+static void follow_values(struct inference *inference, const struct assembly *assembly,
+                          struct method *method)
+{
+    struct il_body body;
+    if (!accepts(assembly_method_body(assembly, method->token, &body)))
+        return;
+    method->il_size = (uint32_t)body.code.size;
+    uint32_t last = method->il_size - 1;
+    struct known_frame numbers = {0};
+    for (int index = 0; index < FOLLOWED_ARGUMENT_COUNT; index++)
+        numbers.arguments.items[index] =
+            known_integer_of(method->id >> index, sizeof(int32_t), true);
+    struct value_flow flow = {inference, .budget = FLOW_BUDGET};
+    struct known_call call;
+    merged_block_holds(inference, method, last);
+    bool is_reached = value_flow_reach(&flow, method, &(struct known_frame){0}, last, &call);
+    flow.budget = FLOW_BUDGET;
+    REQUIRE(is_reached || !value_flow_reach(&flow, method, &numbers, last, &call) ||
+            flow.budget <= 0);
+    value_flow_deinit(&flow);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -59,6 +84,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (method.id = 1; method.id < METHOD_LIMIT; method.id++) {
         method.token = token_make(TABLE_METHOD_DEF, (uint32_t)method.id);
         infer(inference, &assembly.image, &method);
+        follow_values(inference, &assembly, &method);
     }
     inference_destroy(inference);
     close(file);
