@@ -169,7 +169,7 @@ def step_destinations(
 def current_exception(target: Target, lwp: int, /) -> tuple[int, bool] | None:
     """The object's address, and whether a catch block has it."""
 
-def handled_exception(target: Target, address: int, frame_pointer: int, /) -> int | None:
+def handled_exception(target: Target, address: int, rbp: int, rax: int, /) -> int | None:
     """The object of the handler at `address`: 0 if it is unknown, None outside any."""
 
 # values.c

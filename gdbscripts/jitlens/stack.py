@@ -97,9 +97,11 @@ def current_exception() -> tuple[ManagedException | None, bool]:
     for physical in physical_frames():
         frame = physical.levels[0]
         address = frame.pc() - (not physical.is_interrupted)
-        found = _jitlens.handled_exception(session.target(), address, _frame_pointer(frame))
+        rax = int(frame.read_register("rax")) if physical.is_interrupted else 0
+        found = _jitlens.handled_exception(session.target(), address, _frame_pointer(frame), rax)
         if found is not None:
-            return objects.exception_at(found) if found else None, found != 0
+            exception = objects.exception_at(found) if found else None
+            return exception, exception is not None
     return None, True
 
 

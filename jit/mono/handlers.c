@@ -15,6 +15,8 @@ enum {
     MONO_REGION_CLAUSE_SHIFT = 8,
 };
 
+static const struct location nowhere = {.dwarf_register = DWARF_RSP};
+
 struct search {
     struct arena *arena;
     const struct compile *compile;
@@ -55,15 +57,13 @@ static struct location home_of(void *variables, uint32_t key)
     const struct ir_instruction *variable =
         variables ? monoeg_g_hash_table_lookup(variables, (const void *)(uintptr_t)key) : NULL;
     if (!variable || variable->sreg1 != RBP)
-        return (struct location){0};
+        return nowhere;
     return (struct location){.dwarf_register = DWARF_RBP, true, (int32_t)variable->inst_offset};
 }
 
 // If a catch block ignores its exception, Mono lets a check that fails jump straight to it.
-static bool is_jumped_into(const struct search *search, uint32_t first_location)
+static bool is_jumped_into(struct bytes code, uint32_t entry)
 {
-    struct bytes code = {search->compile->native_code, search->body_end};
-    int64_t entry = search->locations.items[first_location].start;
     struct machine_instruction instruction;
     for (uint32_t offset = 0; machine_decode(code, offset, &instruction);) {
         offset += instruction.size;
@@ -73,19 +73,43 @@ static bool is_jumped_into(const struct search *search, uint32_t first_location)
     return false;
 }
 
+// A catch block gets the exception in rax, and begins by storing it. Zero if this one does not.
+static uint32_t end_of_store(struct bytes code, struct location first)
+{
+    struct machine_instruction store;
+    bool is_store = machine_decode(code, first.start, &store) && store.operation == MACHINE_MOVE &&
+                    store.base == RBP && store.displacement == first.offset &&
+                    store.registers[1] == RAX;
+    return is_store ? first.start + store.size : 0;
+}
+
 static void describe_catch(struct search *search, const MonoExceptionClause *clause)
 {
     const struct compile *compile = search->compile;
-    uint32_t first = search->locations.count;
-    uint32_t start = clause->flags == MONO_EXCEPTION_CLAUSE_FILTER ? clause->data.filter_offset
-                                                                   : clause->handler_offset;
-    cover(search, start, clause->handler_offset + clause->handler_len,
-          home_of(compile->exvars, clause->handler_offset));
-    if (first == search->locations.count || compile->cil_start[start] != IL_POP ||
-        !is_jumped_into(search, first))
+    struct location home = home_of(compile->exvars, clause->handler_offset);
+    uint32_t end = clause->handler_offset + clause->handler_len;
+    if (clause->flags == MONO_EXCEPTION_CLAUSE_FILTER) {
+        cover(search, clause->data.filter_offset, end, home);
         return;
-    for (uint32_t index = first; index < search->locations.count; index++)
-        search->locations.items[index].is_in_memory = false;
+    }
+    location_list *found = &search->locations;
+    uint32_t entry = found->count;
+    *ARRAY_PUSH(search->arena, found) = nowhere; // for the first instruction
+    cover(search, clause->handler_offset, end, home);
+    if (found->count == entry + 1) {
+        found->count--;
+        return;
+    }
+    struct bytes code = {compile->native_code, search->body_end};
+    struct location first = found->items[entry + 1];
+    uint32_t stored = end_of_store(code, first);
+    if (stored && !(compile->cil_start[clause->handler_offset] == IL_POP &&
+                    is_jumped_into(code, first.start))) {
+        found->items[entry] = (struct location){first.start, stored, DWARF_RAX};
+        return;
+    }
+    found->count = entry;
+    cover(search, clause->handler_offset, end, nowhere);
 }
 
 // A finally block begins by saving rsp, which points to its return address.

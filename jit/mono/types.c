@@ -90,12 +90,39 @@ static void want(struct arena *arena, wanted_types *wanted, MonoClass *handle, b
         *ARRAY_PUSH(arena, wanted) = (struct wanted_type){handle, is_laid_out};
 }
 
-// Asking for the fields of a type that Mono has not laid out would make it load and initialize
-// others, ahead of the program. Such a struct is logged when it next comes up.
-static bool has_known_layout(MonoClass *type)
+static bool is_sized(MonoClass *type)
 {
-    return type && (mono_class_is_enum(type) ||
-                    (layout_is_proven() && ((const struct class *)type)->fields_inited));
+    return mono_class_is_enum(type) ||
+           (layout_is_proven() && ((const struct class *)type)->fields_inited);
+}
+
+// Precompiled code gives Mono the size of a struct such as DateTime without its fields.
+static bool needs_no_other_type(MonoClass *type)
+{
+    const struct image *image = NULL;
+    if (mono_class_get_image(type) == mono_get_corlib() && !mono_class_get_context(type))
+        error_destroy(known_image(mono_get_corlib(), &image));
+    if (!image)
+        return false;
+    const struct metadata *metadata = &image->assembly.metadata;
+    uint32_t token = mono_class_get_type_token(type);
+    struct token_range rows = metadata_list(metadata, TYPE_DEF_FIELDS, token);
+    for (uint32_t row = rows.first; row < rows.end; row++) {
+        struct reader signature = reader_at(metadata_blob(metadata, FIELD_SIGNATURE, row), 1);
+        enum element_type element = signature_element(&signature);
+        uint32_t other = element == ELEMENT_VALUE_TYPE ? signature_token(&signature) : token;
+        if (element == ELEMENT_GENERIC_INSTANCE ||
+            (other != token && !is_sized(mono_class_get_full(mono_get_corlib(), other, NULL))))
+            return false;
+    }
+    return rows.first < rows.end;
+}
+
+// Asking for the fields of a struct that Mono has not laid out could make it load and initialize
+// other types, ahead of the program. Such a struct is logged when it next comes up.
+static bool may_lay_out(MonoClass *type)
+{
+    return !mono_class_is_valuetype(type) || is_sized(type) || needs_no_other_type(type);
 }
 
 static uint32_t size_of_enum(MonoClass *type)
@@ -119,8 +146,7 @@ static void lay_out(struct arena *arena, struct type_entry *entry, wanted_types 
         *ARRAY_PUSH(arena, &fields) = (struct type_field){
             mono_class_get_field_token(field), mono_field_get_offset(field) - header,
             has_names ? mono_field_get_name(field) : ""};
-        MonoClass *nested = struct_of(mono_field_get_type(field));
-        want(arena, wanted, nested, has_known_layout(nested));
+        want(arena, wanted, struct_of(mono_field_get_type(field)), true);
     }
     entry->fields = fields.items;
     entry->field_count = fields.count;
@@ -142,6 +168,7 @@ static void log_with_relatives(struct type_source *source, uint64_t handle)
             continue;
         bool is_array = type_entry_is_array(&entry);
         bool is_enum = mono_class_is_enum(type.handle);
+        type.is_laid_out = type.is_laid_out && may_lay_out(type.handle);
         if (is_enum)
             entry.size = size_of_enum(type.handle);
         else if (type.is_laid_out && !is_array)
@@ -151,8 +178,7 @@ static void log_with_relatives(struct type_source *source, uint64_t handle)
         for (uint32_t index = 0; index < entry.argument_count; index++) {
             MonoClass *argument = (MonoClass *)entry.arguments[index];
             want(arena, &wanted, argument,
-                 is_array && type.is_laid_out && mono_class_is_valuetype(argument) &&
-                     has_known_layout(argument));
+                 is_array && type.is_laid_out && mono_class_is_valuetype(argument));
         }
     }
 }
@@ -160,7 +186,7 @@ static void log_with_relatives(struct type_source *source, uint64_t handle)
 void types_log_struct(struct type_source *source, MonoType *type)
 {
     MonoClass *handle = struct_of(type);
-    if (handle && !type_log_has((uintptr_t)handle, true) && has_known_layout(handle))
+    if (handle && !type_log_has((uintptr_t)handle, true))
         log_with_relatives(source, (uintptr_t)handle);
 }
 

@@ -83,9 +83,9 @@ struct block {
 };
 
 // For a runtime that does not say when a handler starts and ends, a variable of this name covers
-// the handlers' code, innermost first, and is left out of the DWARF. A location in memory holds the
-// exception. One with a hop leads to the return address of a finally block, which runs for an
-// exception if that is outside the method. In a register, or in such a block, it is unknown.
+// the handlers' code, innermost first, and is left out of the DWARF. The exception is in the frame
+// or in rax. A location with a hop leads to the return address of a finally block, which runs for
+// an exception if that is outside the method. There, or in another register, it is unknown.
 #define CURRENT_EXCEPTION_NAME "$exception"
 
 struct variable {

@@ -1,5 +1,7 @@
 #include "plugin/python/binding.h"
 
+#include "jit/record/registers.h"
+
 // Bounds the walk of a list that a crashing program has overwritten.
 #define THROWER_LIMIT 100000
 
@@ -30,7 +32,8 @@ BINDING(handled_exception)
 {
     unsigned long long address;
     unsigned long long frame_pointer;
-    TRY(call_parse_with_target(call, "KK", &address, &frame_pointer));
+    unsigned long long rax;
+    TRY(call_parse_with_target(call, "KKK", &address, &frame_pointer, &rax));
     const struct record *record = target_record_at(call->target, address);
     const struct variable *variable =
         record && record->variables.count ? record->variables.items : NULL;
@@ -42,7 +45,7 @@ BINDING(handled_exception)
         const struct location *location = &variable->locations[index];
         if (offset < location->start || offset >= location->end)
             continue;
-        uint64_t word = 0;
+        uint64_t word = location->dwarf_register == DWARF_RAX ? rax : 0;
         bool is_read =
             location->is_in_memory &&
             memory.read(memory.context, frame_pointer + (uint64_t)(int64_t)location->offset, &word,
@@ -51,7 +54,7 @@ BINDING(handled_exception)
             memory.read(memory.context, word, &word, sizeof(word)) &&
             word - record->code_start < record->code_size)
             continue;
-        json_unsigned(&call->result, NULL, is_read && !location->hop_count ? word : 0);
+        json_unsigned(&call->result, NULL, location->hop_count ? 0 : word);
         break;
     }
     return NULL;

@@ -158,6 +158,15 @@ def test_the_current_exception_is_that_of_the_innermost_handler(lens):
     ]
 
 
+@pytest.mark.on("mono")
+def test_a_catch_block_has_its_exception_from_its_first_instruction(lens):
+    program = lens.compile("mono_handlers", mcs=True)
+    start = f"break mono_handlers.cs:{program.line('the first statement')}"
+    walk = ["jit exception", "nexti"] * 3
+    gdb = lens.debug(program, start, "run", "continue", *walk)
+    assert gdb.all("jit exception") == ["System.FormatException: second\n"] * 3
+
+
 @pytest.mark.on("mono6.8")
 def test_a_stack_overflow_stops_in_the_recursion(lens):
     program = lens.compile("mono_frames")

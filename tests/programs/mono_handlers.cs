@@ -42,5 +42,10 @@ static class Program
     {
         Nested();
         Jumps(new int[1], 2);
+        foreach (string message in new[] { "first", "second" })
+            try { Fail(message); }
+            catch (FormatException) {
+                Console.WriteLine(message); // the first statement
+            }
     }
 }
