@@ -95,7 +95,7 @@ def find_methods(target: Target, pattern: str, /) -> list[Method]: ...
 # stack.c
 
 # A `struct physical_frame`, and then GDB's frame.
-DescribedFrame = tuple[int, bool, int, tuple[int, int], int, object]
+DescribedFrame = tuple[int, bool, int, tuple[int, int, int], int, object]
 
 def logical_stack(
     target: Target, physical: list[DescribedFrame], /
@@ -144,6 +144,8 @@ class Entry(TypedDict):
     address: int  # zero for a copy at which some calls cannot stop
     name: str
     is_in_dwarf: bool
+    file: str | None
+    line: int  # zero for a method
     host: str  # the method whose code holds it
     host_start: int
     is_precompiled: bool
@@ -152,12 +154,13 @@ class Arrival(TypedDict):
     depth: int
     node: int
     name: str | None  # of that node
+    line: int
 
 def location_entries(target: Target, location: str, only_at: int, /) -> list[Entry]: ...
 def location_arrivals(target: Target, location: str, addresses: bytes, /) -> list[Arrival | None]:
     """None outside managed code."""
 
-def alias_object(aliases: list[tuple[str, int]], /) -> bytes: ...
+def alias_object(aliases: list[tuple[str, int, int]], /) -> bytes: ...
 def anchor_object(contents: bytearray, /) -> None: ...
 def step_destinations(
     target: Target, addresses: bytes, enters_calls: bool, has_thrown: bool, /

@@ -24,19 +24,15 @@ class Teller:
 
     def tell_of_copy(self, location: str, entry: "_jitlens.Entry") -> None:
         if entry["is_precompiled"]:
-            cause = "its precompiled code is in use, and does not show where the copy is"
+            cause = "its precompiled code is in use, and does not show where"
             cure = "Set the breakpoint before `run`"
-        elif location.rpartition(":")[2].isdecimal():
-            cause = "no instruction is left of that line"
-            cure = f"Try `break {entry['name']}`, or `jit mode unoptimized`"
         else:
-            cause = "no instruction there runs just once a call"
-            cure = "After `jit mode unoptimized`, all calls stop"
+            cause = "the JIT left no one place that runs just as often"
+            cure = "Try `jit mode unoptimized`"
         self._tell(
             location,
-            f"warning: {location} may not stop where it is inlined in {entry['host']}: "
-            f"{cause}. {cure}.",
-            f"warning: {location} may not stop in other methods too.",
+            f"warning: {location} may not always stop in {entry['host']}: {cause}. {cure}.",
+            f"warning: {location} may not always stop in other methods too.",
         )
 
     def tell_of_unrecorded(self, name: str) -> None:

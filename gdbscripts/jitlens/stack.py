@@ -144,7 +144,7 @@ def describe(physical: list[PhysicalFrame]) -> "list[_jitlens.DescribedFrame]":
             levels[-1].pc(),
             is_interrupted,
             _frame_pointer(levels[-1]),
-            last_stop.entered(len(levels)) if is_interrupted and index == 0 else (0, 0),
+            last_stop.entered(len(levels)) if is_interrupted and index == 0 else (0, 0, 0),
             _signal_at(physical, index) if is_interrupted else 0,
             levels[-1],
         )

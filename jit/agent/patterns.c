@@ -1,10 +1,15 @@
 #include "jit/agent/patterns.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "jit/record/pattern.h"
 
 #define DECIMAL 10
+
+enum {
+    LONGEST_VANISHED_COPY = 32, // lines
+};
 
 struct line_location {
     const char *file; // its last part, which does not end in a NUL
@@ -27,17 +32,39 @@ static struct line_location parse_line(const char *location)
     return (struct line_location){file, (size_t)(colon - file), strtoul(colon + 1, NULL, DECIMAL)};
 }
 
+static bool is_in_file(const char *file, struct line_location wanted)
+{
+    size_t length = file ? strlen(file) : 0;
+    if (!file || length < wanted.file_length)
+        return false;
+    const char *name = file + length - wanted.file_length;
+    return memcmp(name, wanted.file, wanted.file_length) == 0 &&
+           (name == file || !*name || strchr("/\\", name[-1]));
+}
+
+uint32_t location_line_in(const char *location, const char *file)
+{
+    struct line_location wanted = parse_line(location);
+    return is_in_file(file, wanted) ? wanted.line : 0;
+}
+
 // GDB moves a breakpoint on a line without code to the next that has some.
 static bool position_is_at_or_after(struct source_position position, uint32_t opening_line,
                                     struct line_location wanted)
 {
-    if (!position.file || !position.line || position.line < wanted.line)
+    if (!position.line || position.line < wanted.line)
         return false;
-    if (wanted.line && position.line != wanted.line && opening_line > wanted.line)
+    if (wanted.line && position.line != wanted.line && opening_line > wanted.line + SIGNATURE_LINES)
         return false;
-    size_t length = strlen(position.file);
-    return length >= wanted.file_length && memcmp(position.file + length - wanted.file_length,
-                                                  wanted.file, wanted.file_length) == 0;
+    return is_in_file(position.file, wanted);
+}
+
+// The record has only the first line of a copy that left no code. A line takes a byte or more.
+static bool may_reach_line(const struct inline_node *node, struct line_location wanted)
+{
+    struct source_position last = node->opening;
+    last.line += MIN(node->method->il_size, LONGEST_VANISHED_COPY);
+    return wanted.line && position_is_at_or_after(last, node->opening.line, wanted);
 }
 
 static bool is_at_or_after(const struct record *record, struct place place,
@@ -54,8 +81,7 @@ static bool holds_line(const struct record *record, struct line_location wanted)
     }
     for (uint32_t index = 1; index < record->node_count; index++) {
         const struct inline_node *node = &record->nodes[index];
-        if (is_at_or_after(record, node->call_site, wanted) ||
-            (wanted.line && position_is_at_or_after(node->opening, node->opening.line, wanted)))
+        if (is_at_or_after(record, node->call_site, wanted) || may_reach_line(node, wanted))
             return true;
     }
     return false;

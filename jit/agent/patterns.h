@@ -7,7 +7,14 @@
 
 #define LOCATION_ANY_SOURCE ":0"
 
+enum {
+    SIGNATURE_LINES = 4, // so far before a method's first statement, a line may stand for that
+};
+
 bool location_is_line(const char *location);
+
+// The line of a FILE:LINE, if `file` may be its file; otherwise zero.
+uint32_t location_line_in(const char *location, const char *file);
 
 // Whether the record holds the location, in its root or in an inlined copy.
 bool location_matches(const char *location, const struct record *record);

@@ -104,6 +104,9 @@ void span_list_add(struct span_list *list, struct span span)
 {
     for (uint32_t index = 0; index < list->readings.count; index++)
         span.is_approximate |= has_uncertain_caller(list, list->readings.items[index].place.node);
+    span.starts_statement =
+        span.starts_statement &&
+        !sequence_points_hide(list->evidence->nodes[span.shown.node].points, span.shown.il_offset);
     take_over_statement(list, &span);
     if (!repeats_last(list, &span)) {
         span.reading_count = list->readings.count;

@@ -1,5 +1,6 @@
 #include "jit/attribution/spans.h"
 
+#include "jit/attribution/hoisting.h"
 #include "jit/attribution/scope.h"
 
 enum {
@@ -200,14 +201,17 @@ static bool add_event(struct writer_state *state, const struct event *event, uin
     // A statement that the JIT folded into another still needs an address to stop at.
     bool is_new_line = shown.node != state->last_shown.node ||
                        shown.position.line != state->last_shown.position.line;
-    add_span(state, (struct span){.offset = offset,
-                                  .kind = kind,
-                                  .starts_statement = is_new_line && shown.position.line,
-                                  .is_approximate = event->is_approximate,
-                                  .shown = shown});
+    // A breakpoint on the line belongs in the loop.
+    bool is_hoisted = shown.position.line && event_is_hoisted(state->matching, event);
+    add_span(state,
+             (struct span){.offset = offset,
+                           .kind = kind,
+                           .starts_statement = is_new_line && shown.position.line && !is_hoisted,
+                           .is_approximate = event->is_approximate,
+                           .shown = shown});
     if (event->is_approximate)
         doubt_last_span(state, kind);
-    else if (event->candidates.count == 1)
+    else if (event->candidates.count == 1 && !is_hoisted)
         follow_event(state, event->candidates.items[0], shown);
     return true;
 }

@@ -13,7 +13,8 @@ void spans_from_statements(struct arena *arena, struct record *record, struct st
         if (mark->il_offset == NO_IL_OFFSET || mark->offset >= record->code_size ||
             mark->offset < spans[last].offset)
             continue;
-        uint32_t previous_line = last ? spans[last].shown.position.line : 0;
+        bool follows_line = last && !sequence_points_hide(points, spans[last].shown.il_offset);
+        uint32_t previous_line = follows_line ? spans[last].shown.position.line : 0;
         bool replaces = mark->offset == spans[last].offset;
         last += !replaces;
         struct place place = {0, mark->il_offset, sequence_points_find(points, mark->il_offset)};
@@ -21,7 +22,8 @@ void spans_from_statements(struct arena *arena, struct record *record, struct st
         spans[last] = (struct span){
             .offset = mark->offset,
             .starts_statement =
-                spans[last].starts_statement || place.position.line != previous_line,
+                (spans[last].starts_statement || place.position.line != previous_line) &&
+                !sequence_points_hide(points, mark->il_offset),
             .shown = place,
             .readings = &readings[last],
             .reading_count = 1,

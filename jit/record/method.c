@@ -53,3 +53,9 @@ uint64_t method_definition_key(const struct method *method)
         return method->id | UINT64_C(1) << 63;
     return method->module->id << 32 | method->token;
 }
+
+bool sequence_points_hide(struct sequence_points points, uint32_t il_offset)
+{
+    uint32_t count = COUNT_LEADING(at, points.count, points.items[at].il_offset <= il_offset);
+    return count ? !points.items[count - 1].position.line : points.count;
+}

@@ -67,6 +67,9 @@ struct sequence_points {
 // The position of the last visible point at or before `il_offset`, else of the first visible one.
 struct source_position sequence_points_find(struct sequence_points points, uint32_t il_offset);
 
+// Whether the compiler made the IL at `il_offset` up, as for an async method's bookkeeping.
+bool sequence_points_hide(struct sequence_points points, uint32_t il_offset);
+
 // Whether both are instantiations of one definition. Shared generic code runs under another id
 // than the one that its callers name.
 bool method_same_definition(const struct method *first, const struct method *second);

@@ -40,7 +40,7 @@ static struct row row_of(struct unit *unit, const struct span *span)
                         span->starts_statement};
 }
 
-static void write_header(struct unit *unit, struct writer *out)
+static void write_header(struct writer *out, const char *const *files, uint32_t file_count)
 {
     static const uint8_t operand_counts[OPCODE_BASE - 1] = {0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1};
     writer_u16(out, DWARF_VERSION);
@@ -53,9 +53,9 @@ static void write_header(struct unit *unit, struct writer *out)
     writer_u8(out, OPCODE_BASE);
     writer_bytes(out, operand_counts, sizeof(operand_counts));
     writer_u8(out, 0); // no directories
-    for (uint32_t index = 0; index < unit->files.count; index++) {
+    for (uint32_t index = 0; index < file_count; index++) {
         size_t name = out->size;
-        writer_string(out, unit->files.items[index]);
+        writer_string(out, files[index]);
         if (!out->failed)
             text_defuse((char *)out->data + name, out->size - name);
         writer_bytes(out, "\0\0", 3); // no directory, time or size
@@ -69,6 +69,21 @@ static void begin_extended(struct writer *out, uint8_t opcode, size_t operand_si
     writer_u8(out, 0);
     writer_uleb(out, 1 + operand_size);
     writer_u8(out, opcode);
+}
+
+// Gives the state that a sequence starts in.
+static struct row begin_sequence(struct writer *out, uint64_t address)
+{
+    begin_extended(out, DW_LNE_set_address, sizeof(uint64_t));
+    writer_u64(out, address);
+    return (struct row){.file = 1, .line = 1, .is_statement = true};
+}
+
+static void end_sequence(struct writer *out, uint32_t last_row_size)
+{
+    writer_u8(out, DW_LNS_advance_pc);
+    writer_uleb(out, last_row_size);
+    begin_extended(out, DW_LNE_end_sequence, 0);
 }
 
 static void write_row(struct writer *out, struct row previous, struct row row)
@@ -108,7 +123,8 @@ static void add_call_row(struct unit *unit, struct writer *out, const struct spa
         if (position_is_known(site.position) && lines_of_nodes[site.node] < site.position.line)
             call = site;
     }
-    if (call.node == NO_NODE)
+    if (call.node == NO_NODE ||
+        (position_is_known(span->shown.position) && !span->starts_statement))
         return;
     struct row call_row = {row->offset, unit_file_number(unit, call.position.file),
                            call.position.line, true};
@@ -124,10 +140,7 @@ static void add_call_row(struct unit *unit, struct writer *out, const struct spa
 static void write_program(struct unit *unit, struct writer *out, const struct row *rows)
 {
     const struct record *record = unit->record;
-    begin_extended(out, DW_LNE_set_address, sizeof(uint64_t));
-    writer_u64(out, record->code_start);
-
-    struct row state = {.file = 1, .line = 1, .is_statement = true};
+    struct row state = begin_sequence(out, record->code_start);
     uint32_t entry = record_entry_offset(record);
     uint32_t node = NO_NODE;
     uint32_t *lines_of_nodes = ARENA_NEW(unit->arena, uint32_t, record->node_count); // the last yet
@@ -151,9 +164,7 @@ static void write_program(struct unit *unit, struct writer *out, const struct ro
             node = span->shown.node;
         }
     }
-    writer_u8(out, DW_LNS_advance_pc);
-    writer_uleb(out, record->code_size - state.offset);
-    begin_extended(out, DW_LNE_end_sequence, 0);
+    end_sequence(out, record->code_size - state.offset);
 }
 
 void unit_write_lines(struct unit *unit)
@@ -165,7 +176,16 @@ void unit_write_lines(struct unit *unit)
 
     struct writer *out = &unit->symfile->lines;
     size_t start = length_begin(out);
-    write_header(unit, out);
+    write_header(out, unit->files.items, unit->files.count);
     write_program(unit, out, rows);
+    length_end(out, start);
+}
+
+void write_lone_line(struct writer *out, uint64_t address, struct source_position position)
+{
+    size_t start = length_begin(out);
+    write_header(out, &position.file, 1);
+    write_row(out, begin_sequence(out, address), (struct row){0, 1, position.line, true});
+    end_sequence(out, 1);
     length_end(out, start);
 }

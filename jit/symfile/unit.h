@@ -43,6 +43,8 @@ void write_common_frame(struct writer *out);
 // Gives the offset of the unit's own DIE.
 uint32_t unit_write_entries(struct unit *unit);
 void unit_write_lines(struct unit *unit);
+// A whole line table, of one statement.
+void write_lone_line(struct writer *out, uint64_t address, struct source_position position);
 void write_frames(struct writer *out, const struct record *record);
 
 // DWARF prefixes most things with their length.

@@ -5,11 +5,13 @@
 #include "jit/base/reader.h"
 
 struct alias {
-    const char *name;
+    const char *name; // of a method, or of a line's file
     uint64_t address;
+    uint32_t line; // zero for a method
 };
 
-// Nothing but function symbols, through which GDB finds methods under names that no DWARF has.
+// Nothing but symbols and rows of line tables, through which GDB finds names and lines at addresses
+// where the methods' own DWARF has none.
 struct error *alias_object_write(struct arena *arena, const struct alias *aliases, size_t count,
                                  struct bytes *bytes);
 

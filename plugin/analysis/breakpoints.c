@@ -1,33 +1,39 @@
 #include "plugin/analysis/breakpoints.h"
 
+#include <sys/param.h>
+
 #include "jit/agent/patterns.h"
 #include "jit/record/pattern.h"
-#include "plugin/analysis/logical_stack.h"
 #include "plugin/inference/call_tree.h"
 #include "plugin/inference/inference.h"
 #include "plugin/inference/placement.h"
 
-static bool may_be_named(const struct locator *locator, const struct method *method)
+const struct sequence_point *locator_line_in(const struct locator *locator,
+                                             const struct method *method, bool *is_known)
 {
-    bool needs_lines = location_is_line(locator->location) && method->module &&
-                       method->module->symbols == SYMBOLS_LOADED;
-    const struct known_method *known =
-        needs_lines ? inference_definition(locator->inference, method) : NULL;
-    return location_matches_definition(locator->location, method,
-                                       known ? known->points : (struct sequence_points){0});
+    const struct known_method *known = method->module && method->module->symbols == SYMBOLS_LOADED
+                                           ? inference_definition(locator->inference, method)
+                                           : NULL;
+    *is_known = known && known->points.count;
+    if (!*is_known || !location_matches_definition(locator->location, method, known->points))
+        return NULL;
+    for (uint32_t index = 0; index < known->points.count; index++) {
+        struct source_position position = known->points.items[index].position;
+        uint32_t wanted = location_line_in(locator->location, position.file);
+        if (wanted && position.line >= wanted &&
+            (position.line == wanted ||
+             position.line ==
+                 resolver_next_line(known->home, (struct source_position){position.file, wanted})))
+            return &known->points.items[index];
+    }
+    return NULL;
 }
 
 static bool is_named(const struct locator *locator, const struct method *method)
 {
     if (location_is_line(locator->location))
-        return may_be_named(locator, method);
+        return locator_line_in(locator, method, &(bool){0});
     return !(method->flags & METHOD_STUB) && pattern_matches(locator->location, method);
-}
-
-static uint32_t shown_node(const struct record *record, uint32_t offset)
-{
-    const struct span *span = record_span_at(record, offset);
-    return span ? span->shown.node : 0;
 }
 
 static struct placer *create_placer(const struct locator *locator, const struct record *record)
@@ -41,6 +47,8 @@ static struct placer *create_placer(const struct locator *locator, const struct 
         else
             bodies = NULL;
     }
+    if (record->may_hide_inlinees) // its calls are unknown
+        bodies = NULL;
     uint8_t *code = ARENA_NEW(locator->arena, uint8_t, record->code_size);
     struct target_memory memory = locator->memory;
     bool has_code = memory.read(memory.context, record->code_start, code, record->code_size);
@@ -60,58 +68,134 @@ static void add_miss(const struct entry_search *search, const struct record *rec
     *ARRAY_PUSH(search->locator->arena, search->entries) = (struct entry){0, method, record};
 }
 
-static void add_copy(const struct entry_search *search, const struct record *record,
-                     struct placer *placer, uint32_t node)
+static void add_placement(const struct entry_search *search, struct entry entry,
+                          struct placement placement, const struct span *first)
 {
-    const struct method *method = record->nodes[node].method;
-    const struct span *first = placer_first_span(placer, node);
-    struct placement placement = placer_place(placer, node);
     for (uint32_t index = 0; index < placement.offsets.count; index++) {
         uint32_t offset = placement.offsets.items[index];
-        *ARRAY_PUSH(search->locator->arena, search->entries) =
-            (struct entry){record->code_start + offset, method, record, node,
-                           first && first->offset == offset &&
-                               node_is_within(record, shown_node(record, offset), node)};
+        entry.address = entry.record->code_start + offset;
+        entry.is_in_dwarf =
+            first && first->offset == offset &&
+            node_is_within(entry.record, node_shown_at(entry.record, offset), entry.node);
+        *ARRAY_PUSH(search->locator->arena, search->entries) = entry;
     }
     if (placement.misses_calls)
-        add_miss(search, record, method);
+        add_miss(search, entry.record, entry.method);
 }
 
-static bool shows_line(const struct record *record, uint32_t node, const char *location)
+// Where the line table has the line, as jit/symfile/lines.c writes it; or NULL.
+static const struct span *find_row(const struct record *record, struct place line)
 {
-    for (uint32_t index = 0; index < record->span_count; index++) {
-        struct place place = record->spans[index].shown;
-        while (place.node > node)
+    for (const struct span *span = record->spans; span < record->spans + record->span_count;
+         span++) {
+        struct place place = span->shown;
+        bool is_row = place.position.line ? span->starts_statement && place.position.file &&
+                                                strcmp(place.position.file, line.position.file) == 0
+                                          : place.node > line.node && span->kind != SPAN_FAULT;
+        while (place.node > line.node)
             place = record->nodes[place.node].call_site;
-        if (place.node == node && location_holds_place(location, record, place) &&
-            record_span_at(record, record->spans[index].offset) == &record->spans[index])
-            return true;
+        if (is_row && place.node == line.node && place.position.line == line.position.line &&
+            record_span_at(record, span->offset) == span)
+            return span;
     }
-    return false;
+    return NULL;
+}
+
+// GDB 18 does not move a breakpoint into a method from a line before it, so that line needs a row.
+static void add_line(const struct entry_search *search, struct entry entry, struct placer *placer)
+{
+    const struct record *record = entry.record;
+    const struct sequence_point *point = locator_line_in(search->locator, entry.method, &(bool){0});
+    struct place line = {entry.node, point->il_offset, point->position};
+    const struct span *row = find_row(record, line);
+    uint32_t wanted = location_line_in(search->locator->location, point->position.file);
+    bool is_before_method = wanted < record->nodes[entry.node].opening.line;
+    entry.position = point->position;
+    entry.asked_line = is_before_method ? wanted : point->position.line;
+    struct placement placement = placer_place_line(placer, line);
+    if (row) {
+        uint32_t offset = MAX(row->offset, record_entry_offset(record));
+        // GDB stops at only one of a line's clones, as in a loop that was unrolled.
+        bool misses_calls =
+            placement.offsets.count > 1 || placer_is_outside_loop(placer, line, offset);
+        placement = (struct placement){{&offset, is_before_method, 1}, misses_calls};
+        entry.position.line = 0;
+        add_placement(search, entry, placement, NULL);
+        return;
+    }
+    // Code that is entered in mid-loop lacks the lines before the loop.
+    placement.misses_calls &= entry.node || record->tier != TIER_OSR;
+    add_placement(search, entry, placement, NULL);
+}
+
+// An async method or an iterator is entered again after each await or yield. A call reaches its
+// first statement once.
+static const struct sequence_point *first_of_resumable(const struct locator *locator,
+                                                       const struct method *method)
+{
+    const struct known_method *known = strcmp(method->name, "MoveNext") == 0 &&
+                                               !strstr(method->display, "MoveNext") &&
+                                               !strstr(locator->location, "MoveNext")
+                                           ? inference_definition(locator->inference, method)
+                                           : NULL;
+    for (uint32_t index = 0; known && index < known->points.count; index++) {
+        if (known->points.items[index].position.line)
+            return &known->points.items[index];
+    }
+    return NULL;
+}
+
+// The method of the same name that only creates the state machine.
+static bool starts_resumable(const struct locator *locator, const struct method *method)
+{
+    const struct known_method *known = method->module && method->module->symbols == SYMBOLS_LOADED
+                                           ? inference_definition(locator->inference, method)
+                                           : NULL;
+    return known && known->starts_state_machine;
+}
+
+bool locator_skips_entry(const struct locator *locator, const struct record *record)
+{
+    const struct method *root = record->nodes[0].method;
+    return record->tier == TIER_OSR || starts_resumable(locator, root) ||
+           first_of_resumable(locator, root);
+}
+
+static void add_method(const struct entry_search *search, struct entry entry, struct placer *placer)
+{
+    const struct sequence_point *point = first_of_resumable(search->locator, entry.method);
+    if (!point) {
+        add_placement(search, entry, placer_place_copy(placer, entry.node),
+                      placer_first_span(placer, entry.node));
+        return;
+    }
+    struct place start = {entry.node, point->il_offset, point->position};
+    const struct span *row = find_row(entry.record, start);
+    uint32_t offset = row ? row->offset : 0;
+    add_placement(search, entry,
+                  row ? (struct placement){{&offset, 1, 1}} : placer_place_line(placer, start),
+                  NULL);
 }
 
 static void add_copies(const struct entry_search *search, const struct record *record,
-                       uint32_t reserved)
+                       uint32_t first_node, uint32_t reserved)
 {
     const struct locator *locator = search->locator;
+    bool is_line = location_is_line(locator->location);
     struct placer *placer = NULL;
-    for (uint32_t node = 1; node < record->node_count; node++) {
-        if (!is_named(locator, record->nodes[node].method))
+    for (uint32_t node = first_node; node < record->node_count; node++) {
+        struct entry entry = {0, record->nodes[node].method, record, node};
+        if (!is_named(locator, entry.method) || starts_resumable(locator, entry.method))
             continue;
-        if (location_is_line(locator->location)) {
-            if (!shows_line(record, node, locator->location))
-                add_miss(search, record, record->nodes[node].method);
-            continue;
-        }
         if (!placer) {
             placer = create_placer(locator, record);
             placer_reserve(placer, reserved);
         }
-        add_copy(search, record, placer, node);
+        (is_line ? add_line : add_method)(search, entry, placer);
     }
 }
 
-// What is inferred of precompiled code has no lines for its copies, and no generic arguments.
+// What is inferred of precompiled code has no generic arguments for its copies.
 static void add_precompiled_copies(const struct entry_search *search, const struct record *record,
                                    uint32_t reserved)
 {
@@ -120,17 +204,19 @@ static void add_precompiled_copies(const struct entry_search *search, const stru
     const struct record *inferred = NULL;
     for (uint32_t index = 0; index < inlinees.count; index++) {
         const struct method *method = &inlinees.items[index]->method;
-        if (!may_be_named(locator, method))
+        if (is_named(locator, method))
+            inferred = inference_complete(locator->inference, record);
+        else if (location_is_line(locator->location) ||
+                 !pattern_matches_definition(locator->location, method))
             continue;
-        inferred = inference_complete(locator->inference, record);
-        if (inferred == record || inferred->node_count >= CALL_TREE_NODE_LIMIT ||
-            !pattern_matches(locator->location, method)) {
+        if (!is_named(locator, method) || inferred == record ||
+            inferred->node_count >= CALL_TREE_NODE_LIMIT) {
             add_miss(search, record, method);
             return;
         }
     }
     if (inferred)
-        add_copies(search, inferred, reserved);
+        add_copies(search, inferred, 1, reserved);
 }
 
 static void add_entries(const struct entry_search *search, const struct record *record)
@@ -139,13 +225,17 @@ static void add_entries(const struct entry_search *search, const struct record *
         return;
     const struct method *root = record->nodes[0].method;
     uint32_t offset = NOWHERE;
-    if (record->tier != TIER_OSR && !location_is_line(search->locator->location) &&
-        is_named(search->locator, root)) {
+    if (!location_is_line(search->locator->location) && is_named(search->locator, root) &&
+        !locator_skips_entry(search->locator, record)) {
         offset = record_entry_offset(record);
         *ARRAY_PUSH(search->locator->arena, search->entries) =
             (struct entry){record->code_start + offset, root, record, 0, true};
     }
-    (record->may_hide_inlinees ? add_precompiled_copies : add_copies)(search, record, offset);
+    bool root_needs_place = location_is_line(search->locator->location) ||
+                            (record->tier != TIER_OSR && first_of_resumable(search->locator, root));
+    add_copies(search, record, root_needs_place ? 0 : 1, offset);
+    if (record->may_hide_inlinees)
+        add_precompiled_copies(search, record, offset);
 }
 
 static struct error *find_codes(const struct locator *locator, struct map *found)
@@ -192,96 +282,7 @@ struct error *entries_find(const struct locator *locator, uint64_t only_at, entr
                        &(struct entry_search){locator, only_at, entries});
 }
 
-struct arrival_search {
-    const struct locator *locator;
-    const uint64_t *addresses;
-    size_t count;
-    struct arrival *arrivals;
-};
-
-static bool is_inside_line(const struct record *record, struct place place, struct place line)
+void entries_add(const struct locator *locator, const struct record *record, entry_list *entries)
 {
-    while (place.node != NO_NODE && place.node > line.node)
-        place = record->nodes[place.node].call_site;
-    return place.node == line.node && place.position.line == line.position.line;
-}
-
-// GDB puts a breakpoint in each block that has the line, and an inlined call is a block of its own.
-static bool line_began_earlier(const struct arrival_search *search, const struct record *record,
-                               const struct span *span, struct place line)
-{
-    for (size_t index = 0; index < search->count; index++) {
-        uint64_t offset = search->addresses[index] - record->code_start;
-        const struct span *other = offset < span->offset ? record_span_at(record, offset) : NULL;
-        if (other && is_inside_line(record, other->shown, line))
-            return true;
-    }
-    return false;
-}
-
-static uint32_t depth_of_line(const struct arrival_search *search, const struct record *record,
-                              uint32_t offset)
-{
-    const struct span *span = record_span_at(record, offset);
-    struct place place = span ? span->shown : (struct place){0};
-    for (; place.node != NO_NODE; place = record->nodes[place.node].call_site) {
-        if (location_holds_place(search->locator->location, record, place))
-            return line_began_earlier(search, record, span, place)
-                       ? 0
-                       : frame_shared_depth(record, place.node, place.node);
-    }
-    return 0;
-}
-
-static struct arrival arrive_at_method(const struct locator *locator, const struct record *record,
-                                       uint32_t offset, const entry_list *entries)
-{
-    uint32_t shown = shown_node(record, offset);
-    for (const struct entry *entry = entries->items; entry < entries->items + entries->count;
-         entry++) {
-        if (entry->address == record->code_start + offset)
-            return (struct arrival){
-                true, frame_shared_depth(entry->record, entry->node, shown),
-                node_is_within(entry->record, shown, entry->node) ? 0 : entry->node, entry->method};
-    }
-    for (; shown != 0; shown = record->nodes[shown].call_site.node) {
-        if (is_named(locator, record->nodes[shown].method))
-            return (struct arrival){true};
-    }
-    return (struct arrival){true, record->tier != TIER_OSR};
-}
-
-static struct error *find_arrivals(void *context)
-{
-    struct arrival_search *search = context;
-    const struct locator *locator = search->locator;
-    search->arrivals = ARENA_NEW(locator->arena, struct arrival, search->count + 1);
-    const struct record *last = NULL;
-    entry_list entries = {0};
-    for (size_t index = 0; index < search->count; index++) {
-        const struct record *record = target_record_at(locator->target, search->addresses[index]);
-        if (!record)
-            continue;
-        uint32_t offset = (uint32_t)(search->addresses[index] - record->code_start);
-        if (location_is_line(locator->location)) {
-            search->arrivals[index] = (struct arrival){true, depth_of_line(search, record, offset)};
-            continue;
-        }
-        if (record != last) {
-            entries.count = 0;
-            add_entries(&(struct entry_search){locator, .entries = &entries}, record);
-        }
-        last = record;
-        search->arrivals[index] = arrive_at_method(locator, record, offset, &entries);
-    }
-    return NULL;
-}
-
-struct error *arrivals_find(const struct locator *locator, const uint64_t *addresses, size_t count,
-                            struct arrival **arrivals)
-{
-    struct arrival_search search = {locator, addresses, count};
-    TRY(arena_guard(locator->arena, find_arrivals, &search));
-    *arrivals = search.arrivals;
-    return NULL;
+    add_entries(&(struct entry_search){locator, .entries = entries}, record);
 }

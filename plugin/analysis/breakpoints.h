@@ -11,20 +11,33 @@ struct locator {
     struct arena *arena;
 };
 
-// Where calls of a method begin: past the prologue, or at an inlined copy.
+// Where calls of a method begin, past the prologue or at an inlined copy; or where a line does.
 struct entry {
     uint64_t address; // zero for a copy at which some calls cannot stop
     const struct method *method;
     const struct record *record;
     uint32_t node;
-    bool is_in_dwarf; // so GDB finds it by the method's full name
+    bool is_in_dwarf;                // so GDB finds it by the method's full name
+    struct source_position position; // of a line; its number is zero if the DWARF shows it there
+    uint32_t asked_line;             // what GDB looks for
 };
 
 typedef ARRAY(struct entry) entry_list;
 
-// Adds the entries in the code at `only_at`, or if that is zero in all code. GDB finds a line by
-// itself, so for one there are only those with no address.
+// Adds the entries in the code at `only_at`, or if that is zero in all code. Those of a line are
+// only where the DWARF lacks it.
 struct error *entries_find(const struct locator *locator, uint64_t only_at, entry_list *entries);
+
+// The same for one record, under `arena_guard`.
+void entries_add(const struct locator *locator, const struct record *record, entry_list *entries);
+
+// The start of the line that a FILE:LINE means, if that is in the method. `is_known` is false if
+// the method's lines cannot be read.
+const struct sequence_point *locator_line_in(const struct locator *locator,
+                                             const struct method *method, bool *is_known);
+
+// Whether to enter the code is not to call its method, as when a loop or an async method goes on.
+bool locator_skips_entry(const struct locator *locator, const struct record *record);
 
 // What a stop at an address means.
 struct arrival {
@@ -35,6 +48,7 @@ struct arrival {
     uint32_t depth;
     uint32_t node; // if not zero, the copy that is called, though GDB has no level for it there
     const struct method *method;
+    uint32_t line; // if not zero, the line that is reached, though GDB has another there
 };
 
 struct error *arrivals_find(const struct locator *locator, const uint64_t *addresses, size_t count,

@@ -251,13 +251,15 @@ static const struct resolution *resolve(struct stack_builder *builder,
 }
 
 static const struct resolution *enter(struct stack_builder *builder,
-                                      const struct located_frame *frame, uint32_t node)
+                                      const struct located_frame *frame, uint32_t node,
+                                      uint32_t line)
 {
-    struct arena *arena = &builder->until_new_code;
     const struct record *record = frame->code.record;
+    struct arena *arena = &builder->until_new_code;
+    struct source_position position = record->nodes[node].opening;
+    position.line = line ? line : position.line;
     struct resolution resolution = {
-        .frames =
-            frame_chain_at(arena, record, (struct place){node, 0, record->nodes[node].opening}),
+        .frames = frame_chain_at(arena, record, (struct place){node, NO_IL_OFFSET, position}),
         .shown_depth = frame_shared_depth(record, node, frame->code.span->shown.node),
     };
     return arena_copy(arena, &resolution, sizeof(resolution));
@@ -305,9 +307,10 @@ static struct error *resolve_frames(void *context)
         if (!builder->has_graph && callee.kind != CALLEE_NONE && (record || callee.record))
             TRY(build_graph(builder));
         uint32_t entered = build->physical[index].entered_node;
-        frame->resolution = entered && frame->code.span && entered < record->node_count
-                                ? enter(builder, frame, entered)
-                                : resolve(builder, frame, callee);
+        frame->resolution =
+            entered && frame->code.span && entered < record->node_count
+                ? enter(builder, frame, entered, build->physical[index].entered_line)
+                : resolve(builder, frame, callee);
         if (frame->is_inferred && record->decision_count)
             add_inferred(builder, record); // its caller has to know of recursion that became a loop
         if (frame->funclet && frame->funclet->is_filter)

@@ -26,6 +26,7 @@ struct physical_frame {
     uint32_t entered_depth;
     // If not zero, the stop is for a call of this inlined copy, which does not own the instruction.
     uint32_t entered_node;
+    uint32_t entered_line; // of that copy; zero for its first
     enum trap trap;
 };
 

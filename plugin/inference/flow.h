@@ -38,6 +38,9 @@ bool flow_has(const struct flow *flow, uint16_t present, uint16_t absent);
 // Whether `inner` is `node`, or is inlined in it.
 bool node_is_within(const struct record *record, uint32_t inner, uint32_t node);
 
+// The node that the DWARF gives the instruction to.
+uint32_t node_shown_at(const struct record *record, uint32_t offset);
+
 // The IL of a record's whole inline tree.
 struct source_flow {
     struct flow flow;

@@ -3,6 +3,8 @@
 // which the same is true run exactly as often as it does.
 #include "plugin/inference/placer.h"
 
+#include <sys/param.h>
+
 static bool chosen_are_passed_once(struct flow *flow)
 {
     flow_spread(flow, BEFORE, FORWARD, REACHED, CHOSEN);
@@ -72,7 +74,7 @@ static index_array find_single(struct placer *placer, const struct span *first)
 {
     const struct record *record = placer->record;
     uint32_t body = record->region_count ? record->regions[0].prologue_size : 0;
-    uint32_t aim = first ? first->offset : body;
+    uint32_t aim = first ? first->offset : MAX(body, record_entry_offset(record));
     uint32_t best = NOWHERE;
     for (uint32_t offset = 0; offset < record->code_size && placer->work < PLACER_WORK_LIMIT;
          offset++) {
@@ -107,18 +109,17 @@ static index_array find_edge(struct placer *placer, enum direction outward)
     return stand_for_copy(placer, found) ? found : (index_array){0};
 }
 
-index_array place_between_landmarks(struct placer *placer, uint32_t node, index_array preferred,
-                                    bool *is_dead)
+index_array place_between_landmarks(struct placer *placer, struct subject subject,
+                                    index_array preferred, bool *is_dead)
 {
     // Code that is entered in mid-loop has not passed the landmarks before that.
     if (placer->record->tier == TIER_OSR || !bound_in_source(&placer->source.flow) ||
         !bound_in_machine(placer))
         return (index_array){0};
-    *is_dead =
-        !placer->first_spans[node] && !flow_has(&placer->machine.flow, AFTER | FROM_BEFORE, 0);
+    *is_dead = !subject.first && !flow_has(&placer->machine.flow, AFTER | FROM_BEFORE, 0);
     if (stand_for_copy(placer, preferred))
         return preferred;
-    index_array found = find_single(placer, placer->first_spans[node]);
+    index_array found = find_single(placer, subject.first);
     for (int side = FORWARD; !found.count && side <= BACKWARD; side++)
         found = find_edge(placer, side);
     return found;

@@ -7,7 +7,7 @@
 #define PLACER_WORK_LIMIT UINT64_C(20000000)
 
 enum {
-    CHOSEN = FLOW_FIRST_FREE_MARK, // the copy, or the instructions that would stand for it
+    CHOSEN = FLOW_FIRST_FREE_MARK, // the subject, or the instructions that would stand for it
     BEFORE = CHOSEN << 1,          // landmarks
     AFTER = CHOSEN << 2,
     FROM_BEFORE = CHOSEN << 3,
@@ -16,7 +16,8 @@ enum {
     OTHER = CHOSEN << 6,
     REACHED = CHOSEN << 7,
     TAKEN = CHOSEN << 8,
-    ALONGSIDE = CHOSEN << 9, // in one straight run of IL with the copy's start
+    ALONGSIDE = CHOSEN << 9, // in one straight run of IL with the subject
+    AHEAD = CHOSEN << 10,    // and not before it
 };
 
 struct placer {
@@ -29,8 +30,15 @@ struct placer {
     uint64_t work;
 };
 
-// The copy is CHOSEN in the source. Each gives no offsets if it cannot tell. `preferred` is taken
-// if it will do, and `is_dead` says that the copy surely never runs.
-index_array place_between_landmarks(struct placer *placer, uint32_t node, index_array preferred,
-                                    bool *is_dead);
-index_array place_by_witnesses(struct placer *placer, uint32_t node);
+// What is to be placed: the start of a copy, or of a line.
+struct subject {
+    uint32_t vertex;          // in the source, where it is CHOSEN
+    uint32_t copy;            // its node, or zero for a line
+    const struct span *first; // of the copy's own code, or NULL
+};
+
+// Each gives no offsets if it cannot tell. `preferred` is taken if it will do, and `is_dead` says
+// that the subject surely never runs.
+index_array place_between_landmarks(struct placer *placer, struct subject subject,
+                                    index_array preferred, bool *is_dead);
+index_array place_by_witnesses(struct placer *placer, struct subject subject);

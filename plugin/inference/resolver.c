@@ -28,6 +28,7 @@ static void init_assembly(struct known_assembly *known, struct arena *arena,
     known->ancestries.arena = arena;
     known->lineages.arena = arena;
     known->pointer_sites.arena = arena;
+    known->next_lines.arena = arena;
 }
 
 static void deinit_assembly(struct known_assembly *known)
@@ -325,6 +326,10 @@ static const struct known_method *read_definition(struct resolver *resolver,
     uint32_t type = metadata_list_owner(metadata, TYPE_DEF_METHODS, token);
     known->is_generic = metadata_search(metadata, GENERIC_PARAM_OWNER, token, 0) ||
                         metadata_search(metadata, GENERIC_PARAM_OWNER, type, 0);
+    known->starts_state_machine =
+        has_attribute(metadata, token, "AsyncStateMachineAttribute") ||
+        has_attribute(metadata, token, "IteratorStateMachineAttribute") ||
+        has_attribute(metadata, token, "AsyncIteratorStateMachineAttribute");
     known->is_of_value_type = is_value_type(metadata, type);
     known->is_placeholder = known->body.code.size &&
                             has_attribute(metadata, token, "IntrinsicAttribute") &&
@@ -360,4 +365,30 @@ const struct known_method *resolver_definition(struct resolver *resolver,
     bool is_same =
         known && known->home && known->body.code.size == method->il_size && !known->is_placeholder;
     return is_same ? known : NULL;
+}
+
+uint32_t resolver_next_line(struct known_assembly *assembly, struct source_position position)
+{
+    uint64_t key = XXH3_64bits_withSeed(position.file, strlen(position.file), position.line) | 1;
+    const struct map_entry *known = map_find(&assembly->next_lines, key);
+    if (known)
+        return (uint32_t)known->value;
+    AUTO_ARENA struct arena scratch = {0};
+    uint32_t line = 0;
+    struct token_range methods = metadata_rows(&assembly->assembly.metadata, TABLE_METHOD_DEF);
+    for (uint32_t token = methods.first; token < methods.end && line != position.line; token++) {
+        struct sequence_points points = {0};
+        arena_reset(&scratch);
+        error_destroy(assembly_sequence_points(&assembly->assembly, token, &scratch, &points));
+        for (uint32_t index = 0; index < points.count; index++) {
+            struct source_position other = points.items[index].position;
+            if (other.line >= position.line && (!line || other.line < line) && other.file &&
+                strcmp(other.file, position.file) == 0)
+                line = other.line;
+        }
+    }
+    struct map_entry *entry = map_insert(&assembly->next_lines, key);
+    if (entry)
+        entry->value = line;
+    return line;
 }

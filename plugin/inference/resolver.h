@@ -17,6 +17,7 @@ struct known_assembly {
     struct inlining_table *inlining;
     struct map pointer_sites; // by a hash of the name of the method that they point to
     bool has_pointer_sites;
+    struct map next_lines;       // by a hash of a file and a line
     struct known_assembly *next; // among the resolver's `others`
 };
 
@@ -29,8 +30,9 @@ struct known_method {
     bool is_final;
     bool is_generic; // itself, or by its type
     bool is_of_value_type;
-    bool is_placeholder;     // its IL only throws, and the compiler puts other code in its place
-    bool is_non_versionable; // may be inlined into any precompiled code, and is not listed then
+    bool starts_state_machine; // which has the body of this async method or iterator
+    bool is_placeholder;       // its IL only throws, and the compiler puts other code in its place
+    bool is_non_versionable;   // may be inlined into any precompiled code, and is not listed then
 };
 
 struct known_type {
@@ -68,3 +70,7 @@ struct known_type resolver_type(struct resolver *resolver, struct known_assembly
 // "!0", and a method's as "!!0".
 void resolver_write_type(struct writer *text, const struct metadata *metadata,
                          struct reader *reader);
+
+// Needs no guard. The first line from `position` on that any of the assembly's methods has code
+// for, or zero.
+uint32_t resolver_next_line(struct known_assembly *assembly, struct source_position position);

@@ -33,6 +33,12 @@ bool node_is_within(const struct record *record, uint32_t inner, uint32_t node)
     return inner == node;
 }
 
+uint32_t node_shown_at(const struct record *record, uint32_t offset)
+{
+    const struct span *span = record_span_at(record, offset);
+    return span ? span->shown.node : 0;
+}
+
 uint32_t source_flow_exit(const struct source_flow *source, uint32_t node)
 {
     return source->entries[node] + EXIT_VERTEX;

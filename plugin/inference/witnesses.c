@@ -7,7 +7,7 @@ typedef ARRAY(const struct span *) span_array;
 
 static void mark_straight_run(struct flow *flow, uint32_t start)
 {
-    flow_set(flow, (index_array){&start, 1, 1}, ALONGSIDE);
+    flow_set(flow, (index_array){&start, 1, 1}, ALONGSIDE | AHEAD);
     for (int direction = FORWARD; direction <= BACKWARD; direction++) {
         for (uint32_t vertex = start;;) {
             struct index_list next = graph_neighbours(&flow->graph, vertex, direction);
@@ -16,7 +16,7 @@ static void mark_straight_run(struct flow *flow, uint32_t start)
                 flow->marks[next.items[0]] & (FLOW_LANDMARK | ALONGSIDE))
                 break;
             vertex = next.items[0];
-            flow->marks[vertex] |= ALONGSIDE;
+            flow->marks[vertex] |= ALONGSIDE | (direction == FORWARD ? AHEAD : 0);
         }
     }
 }
@@ -27,7 +27,12 @@ static bool is_alongside(const struct placer *placer, const struct span *span)
     return vertex != NOWHERE && placer->source.flow.marks[vertex] & ALONGSIDE;
 }
 
-// Other spans only repeat the last statement's place, whose instruction takes no operand. A
+static bool accesses_memory(enum il_opcode opcode)
+{
+    return opcode == IL_LDFLD || opcode == IL_STFLD || (opcode >= IL_LDLEN && opcode <= IL_STELEM);
+}
+
+// Other spans only repeat the last statement's place. A
 // statement with no code shares its offset with whatever follows, which more paths may reach.
 static bool is_witness(const struct placer *placer, const struct span *span)
 {
@@ -42,7 +47,7 @@ static bool is_witness(const struct placer *placer, const struct span *span)
     return span->reading_count == 1 && !span->is_approximate &&
            il_decode(placer->source.bodies[span->shown.node], span->shown.il_offset,
                      &instruction) &&
-           instruction.pops != 0;
+           (span->kind == SPAN_PLAIN ? accesses_memory(instruction.opcode) : instruction.pops != 0);
 }
 
 static uint32_t next_in_block(const struct flow *flow, uint32_t offset)
@@ -66,7 +71,7 @@ static index_array with_clones(const struct placer *placer, span_array witnesses
     for (uint32_t index = 0; index < witnesses.count; index++) {
         const struct span *span = witnesses.items[index];
         if (span->shown.node != witness->shown.node ||
-            span->shown.il_offset != witness->shown.il_offset)
+            span->shown.il_offset != witness->shown.il_offset || span->kind != witness->kind)
             continue;
         while (offset < span->offset)
             offset = next_in_block(flow, offset);
@@ -101,24 +106,42 @@ static bool keeps_pace(struct placer *placer, span_array witnesses, index_array 
     return true;
 }
 
-index_array place_by_witnesses(struct placer *placer, uint32_t node)
+// The copy's own code is best. A stop a little early shows more than one after the fact.
+enum preference {
+    OWN,
+    EARLIER,
+    LATER,
+};
+
+static enum preference rate(const struct placer *placer, struct subject subject,
+                            const struct span *witness)
+{
+    if (subject.copy && node_is_within(placer->record, witness->shown.node, subject.copy))
+        return OWN;
+    uint32_t vertex = source_flow_instruction(&placer->source, witness->shown);
+    return placer->source.flow.marks[vertex] & AHEAD ? LATER : EARLIER;
+}
+
+index_array place_by_witnesses(struct placer *placer, struct subject subject)
 {
     const struct record *record = placer->record;
     if (record->tier == TIER_PRECOMPILED) // its statements take in whatever follows them
         return (index_array){0};
-    mark_straight_run(&placer->source.flow, placer->source.entries[node]);
+    mark_straight_run(&placer->source.flow, subject.vertex);
     span_array witnesses = {0};
     for (uint32_t index = 0; index < record->span_count; index++) {
         if (is_witness(placer, &record->spans[index]))
             *ARRAY_PUSH(placer->arena, &witnesses) = &record->spans[index];
     }
     bool is_in_loop = flow_repeats(&placer->source.flow, CHOSEN, REACHED, 0);
-    for (int wants_own = true; wants_own >= false; wants_own--) {
-        for (uint32_t index = 0; index < witnesses.count && placer->work < PLACER_WORK_LIMIT;
-             index++) {
-            if (node_is_within(record, witnesses.items[index]->shown.node, node) != wants_own)
+    for (enum preference wanted = OWN; wanted <= LATER; wanted++) {
+        for (uint32_t turn = 0; turn < witnesses.count && placer->work < PLACER_WORK_LIMIT;
+             turn++) {
+            const struct span *witness =
+                witnesses.items[wanted == EARLIER ? witnesses.count - 1 - turn : turn];
+            if (rate(placer, subject, witness) != wanted)
                 continue;
-            index_array offsets = with_clones(placer, witnesses, witnesses.items[index]);
+            index_array offsets = with_clones(placer, witnesses, witness);
             if (keeps_pace(placer, witnesses, offsets, is_in_loop))
                 return offsets;
         }

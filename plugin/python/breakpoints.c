@@ -36,6 +36,8 @@ BINDING(location_entries)
         json_unsigned(json, "address", entry->address);
         json_string(json, "name", entry->method->display);
         json_bool(json, "is_in_dwarf", entry->is_in_dwarf);
+        json_string(json, "file", entry->position.file);
+        json_unsigned(json, "line", entry->asked_line);
         json_string(json, "host", entry->record->nodes[0].method->display);
         json_unsigned(json, "host_start", entry->record->code_start);
         json_bool(json, "is_precompiled", entry->record->tier == TIER_PRECOMPILED);
@@ -65,6 +67,7 @@ BINDING(location_arrivals)
         json_begin_object(json, NULL);
         json_unsigned(json, "depth", arrival->depth);
         json_unsigned(json, "node", arrival->node);
+        json_unsigned(json, "line", arrival->line);
         json_string(json, "name", arrival->node ? arrival->method->display : NULL);
         json_end_object(json);
     }
@@ -82,7 +85,8 @@ BINDING(alias_object)
         return &error_no_memory;
     for (Py_ssize_t index = 0; index < count; index++) {
         struct alias *alias = &aliases[index];
-        if (!PyArg_ParseTuple(PyList_GetItem(list, index), "sK", &alias->name, &alias->address))
+        if (!PyArg_ParseTuple(PyList_GetItem(list, index), "sKI", &alias->name, &alias->address,
+                              &alias->line))
             return call_failed_in_python();
     }
     struct bytes object;

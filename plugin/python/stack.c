@@ -27,9 +27,9 @@ static struct error *parse_frames(struct call *call, PyObject *list, struct phys
         int is_interrupted;
         int signal;
         PyObject *frame_of_gdb;
-        if (!PyArg_ParseTuple(PyList_GetItem(list, index), "KpK(II)iO", &frame->pc, &is_interrupted,
-                              &frame->frame_pointer, &frame->entered_depth, &frame->entered_node,
-                              &signal, &frame_of_gdb))
+        if (!PyArg_ParseTuple(PyList_GetItem(list, index), "KpK(III)iO", &frame->pc,
+                              &is_interrupted, &frame->frame_pointer, &frame->entered_depth,
+                              &frame->entered_node, &frame->entered_line, &signal, &frame_of_gdb))
             return call_failed_in_python();
         frame->is_interrupted = is_interrupted;
         frame->trap = signal == SIGFPE    ? TRAP_DIVISION

@@ -9,6 +9,7 @@ from support.lens import own_frames
 
 IGNORE_ALL = "python for point in gdb.breakpoints(): point.ignore_count = 9999 * point.visible"
 PRINT_HITS = "python print([point.hit_count for point in gdb.breakpoints() if point.visible])"
+MISSES = "may not always stop"
 
 
 @pytest.mark.on("net9", "net10", "mono6.12")
@@ -52,7 +53,7 @@ def test_a_copy_stops_once_a_call_whatever_became_of_its_code(lens):
     calls = {"Weight": 3, "Width": 8, "Depth": 7, "Same": 2, "Knock": 2, "Shake": 1, "Slot": 7}
     calls = {f"Crate.{name}": count for name, count in calls.items()} | {"Cube": 21}
     hits, said = hit_counts(lens, calls, "optimized")
-    assert hits == calls and "may not stop" not in said
+    assert hits == calls and MISSES not in said
 
 
 @pytest.mark.on("net8", "net10")
@@ -61,7 +62,7 @@ def test_copies_in_precompiled_code_stop_as_often_as_calls_in_unoptimized_code(l
     calls, _ = hit_counts(lens, methods, "unoptimized")
     hits, said = hit_counts(lens, methods, "default")
     assert hits == calls and all(calls.values())
-    assert "so the JIT compiles it" in said and "may not stop" not in said
+    assert "so the JIT compiles it" in said and MISSES not in said
 
 
 def test_precompiled_code_that_is_in_use_stops_where_it_can_and_says_where_it_cannot(lens):
@@ -78,11 +79,30 @@ def test_precompiled_code_that_is_in_use_stops_where_it_can_and_says_where_it_ca
     assert re.findall(r"0x\w+ +\d+ +(\w+)", transcript[-1]) == ["precompiled"]
 
 
-def test_a_stop_at_a_copy_without_code_has_its_frame_and_a_line_there_gets_a_warning(lens):
+@pytest.mark.on("net8", "net10", "mono6.8")
+def test_a_line_stops_each_time_that_it_runs(lens):
+    runs = {
+        "crate.Depth * crate.Slot": 7,  # its first load is hoisted
+        "public int Depth": 7,
+        "has no code": 2,
+        "side * side": 21,
+        "static int Fill": 1,  # a signature
+        "Note(-1)": 1,  # the method is entered again after an await
+        "return turns": 1,  # the compiler's own catch block follows
+        "// in a lambda": 2,  # GDB would also slide it into the method around
+    }
     program = lens.compile("copies")
-    line = f"break copies.cs:{program.line('has no code')}"
+    calls = {f"copies.cs:{program.line(text)}": count for text, count in runs.items()}
+    calls |= {"Yard.Wait": 1}
+    hits, said = hit_counts(lens, calls, "optimized")
+    assert hits == calls and MISSES not in said
+
+
+def test_a_stop_at_a_copy_without_code_has_its_frame_and_an_unrolled_loop_gets_a_warning(lens):
+    program = lens.compile("copies")
+    unrolled = f"break copies.cs:{program.line('// unrolled')}"
     transcript = lens.debug(
-        program, "break Same", "run", "jit bt -json", "bt", line, mode="optimized"
+        program, "break Same", "run", "jit bt -json", "bt", unrolled, mode="optimized"
     )
     assert "At an inlined call of Crate.Same" in transcript["run"]
     assert [(frame["name"], frame["line"]) for frame in own_frames(transcript.frames())][:2] == [
@@ -90,7 +110,7 @@ def test_a_stop_at_a_copy_without_code_has_its_frame_and_a_line_there_gets_a_war
         ("Handle", program.line("Crate.Same(total)")),
     ]
     assert "#0  Crate.Same [inlined]" in transcript["bt"]
-    assert "Try `break Crate.Same`" in transcript[line]
+    assert f"{MISSES} in Yard.Main" in transcript[unrolled]
 
 
 @pytest.mark.on("net8", "net10")

@@ -1,6 +1,7 @@
 // Inlined copies that are awkward to stop at. The comment on each method says how often it is called.
 using System;
 using System.Runtime.CompilerServices;
+using System.Threading.Tasks;
 using static System.Runtime.CompilerServices.MethodImplOptions;
 
 sealed class Crate
@@ -80,6 +81,18 @@ static class Yard
         return sum;
     }
 
+    static async Task<int> Wait(int turns)
+    {
+        Note(-1);
+        await Task.Yield();
+        Func<int, int> twice = value =>
+        {
+            return value + turns; // in a lambda
+        };
+        Note(twice(1) + twice(2));
+        return turns;
+    }
+
     static void Main()
     {
         var crate = new Crate();
@@ -88,6 +101,9 @@ static class Yard
         Handle(crate, true);
         Measure(crate);
         Note(Fill(crate, 7) + Stack(3, 7));
+        for (int turn = 0; turn < 3; turn++)
+            Note(turn); // unrolled
+        Wait(1).Wait();
         Console.WriteLine(new Uri("http://example.org/a/b?c").AbsolutePath + new Version(1, 2));
     }
 }

@@ -30,7 +30,8 @@ class _Process:
     aliases: set[tuple[str, int]] = field(default_factory=set)
     alias_files: list[str] = field(default_factory=list)
     anchor_file: str | None = None  # stands in for the objects of GDB's JIT interface
-    true_places: set[tuple[str, int]] = field(default_factory=set)
+    judged: set[tuple[gdb.Breakpoint, int]] = field(default_factory=set)
+    true_places: set[tuple[gdb.Breakpoint, int]] = field(default_factory=set)
     freed_count: int = 0
     refused: set[int] = field(default_factory=set)  # precompiled code that will never run
     teller: misses.Teller = field(default_factory=misses.Teller)
@@ -65,17 +66,27 @@ def _find_entries(locations: set[str], code_start: int) -> list[tuple[str, "_jit
 
 
 def _load_aliases(process: _Process, found: list[tuple[str, "_jitlens.Entry"]]) -> None:
-    wanted = set()
+    new = {}
     for location, entry in found:
         if entry["host_start"] in process.refused:
             continue
+        is_found_by_gdb = entry["name"] == location and entry["is_in_dwarf"]
         if not entry["address"]:
             process.teller.tell_of_copy(location, entry)
-        elif entry["name"] != location or not entry["is_in_dwarf"]:
-            wanted.add((location, entry["address"]))
-    if new := wanted - process.aliases:
-        process.aliases |= new
-        process.alias_files.append(object_files.load_code(_jitlens.alias_object(sorted(new))))
+        elif not is_found_by_gdb and (location, entry["address"]) not in process.aliases:
+            new[location, entry["address"]] = entry
+    if not new:
+        return
+    process.aliases |= new.keys()
+    aliases = [(e["file"] or name, address, e["line"]) for (name, address), e in new.items()]
+    process.alias_files.append(object_files.load_code(_jitlens.alias_object(aliases)))
+    # GDB takes only one address for a line in each block.
+    for point, location in _locations.items():
+        lines = [entry for (name, _), entry in new.items() if name == location and entry["line"]]
+        taken = {place.address for place in point.locations} if lines else set()
+        for entry in lines:
+            if entry["address"] not in taken:
+                process.teller.tell_of_copy(location, entry)
 
 
 def _is_stale_alias(process: _Process, location: str, address: int) -> bool:
@@ -89,23 +100,26 @@ def _disable_false_locations(process: _Process) -> None:
     inferior = gdb.selected_inferior().num
     for point, location in list(_locations.items()):
         # The places in one method arrive together, so the new ones can be judged by themselves.
+        # GDB hands a disabled state on to any new place in the same function.
         places = [
             place
             for place in point.locations
-            if place.enabled
-            and (location, place.address) not in process.true_places
-            and inferior in place.thread_groups
+            if inferior in place.thread_groups
+            and (point, place.address)
+            not in (process.true_places if place.enabled else process.judged)
         ]
         if not places:
             continue
         addresses = session.pack_addresses(place.address for place in places)
         arrivals = _jitlens.location_arrivals(session.target(), location, addresses)
         for place, arrival in zip(places, arrivals, strict=True):
-            is_true = arrival is None or arrival["depth"]
-            if is_true and not _is_stale_alias(process, location, place.address):
-                process.true_places.add((location, place.address))
-            else:
-                place.enabled = False
+            is_true = arrival is None or bool(arrival["depth"])
+            is_true = is_true and not _is_stale_alias(process, location, place.address)
+            process.judged.add((point, place.address))
+            if is_true:
+                process.true_places.add((point, place.address))
+            if place.enabled != is_true and (place.enabled or arrival):
+                place.enabled = is_true
 
 
 @as_warning()

@@ -18,14 +18,14 @@ _just_hit: list[gdb.Breakpoint] = []
 # the inlined copy whose call it stopped for, if the instruction is not that copy's.
 _thread_before_instruction: gdb.InferiorThread | None = None
 _depth: int | None = None
-_node = 0
+_copy = (0, 0)  # its node and line
 
 
-def entered(shown_depth: int) -> tuple[int, int]:
+def entered(shown_depth: int) -> tuple[int, int, int]:
     """For `struct physical_frame`, given how many levels GDB has for the innermost frame."""
     if gdb.selected_thread() != _thread_before_instruction:
-        return 0, 0
-    return (0, _node) if _node else (min(shown_depth, _depth or shown_depth), 0)
+        return 0, 0, 0
+    return (0, *_copy) if _copy[0] else (min(shown_depth, _depth or shown_depth), 0, 0)
 
 
 def _frames() -> Iterator[gdb.Frame]:
@@ -36,17 +36,25 @@ def _frames() -> Iterator[gdb.Frame]:
             return
 
 
+def _describe_borrowed_stop(arrival: "_jitlens.Arrival") -> str:
+    """GDB is about to show the instruction's own place, which is another."""
+    if not arrival["name"]:
+        return f"At line {arrival['line']}, which has no instruction of its own:"
+    line = f"line {arrival['line']}, in " if arrival["line"] else ""
+    return f"At {line}an inlined call of {text.safe(arrival['name'])}:"
+
+
 def _select_named_frame(hit: list[gdb.Breakpoint]) -> None:
     """An inlined call may start at the same address, and GDB would show that."""
-    global _depth, _node
+    global _depth, _copy
     pc = gdb.newest_frame().pc()
     arrivals = filter(None, (breakpoints.arrival_at(pc, point) for point in hit))
     arrival = max(arrivals, key=lambda each: (each["depth"], each["node"]), default=None)
     if arrival is None:
         return
-    _depth, _node = arrival["depth"], arrival["node"]
-    if arrival["name"] and not all(point.silent for point in hit):
-        text.write_lines(["", f"At an inlined call of {text.safe(arrival['name'])}:"])
+    _depth, _copy = arrival["depth"], (arrival["node"], arrival["line"])
+    if any(_copy) and not all(point.silent for point in hit):
+        text.write_lines(["", _describe_borrowed_stop(arrival)])
     inlined = list(itertools.takewhile(lambda frame: frame.type() == gdb.INLINE_FRAME, _frames()))
     if _depth and _depth <= len(inlined):
         inlined[len(inlined) - _depth].older().select()
@@ -63,10 +71,10 @@ def _show_exception(heading: str) -> None:
 
 @as_warning()
 def _before_banner() -> None:
-    global _thread_before_instruction, _depth, _node
+    global _thread_before_instruction, _depth, _copy
     hit = [point for point in _just_hit if point.is_valid()]
     _just_hit.clear()
-    _thread_before_instruction, _depth, _node = gdb.selected_thread(), None, 0
+    _thread_before_instruction, _depth, _copy = gdb.selected_thread(), None, (0, 0)
     symbols.synchronize()
     if gdb.selected_thread() is None or not session.has_store():
         return
