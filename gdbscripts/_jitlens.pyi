@@ -160,7 +160,11 @@ def location_entries(target: Target, location: str, only_at: int, /) -> list[Ent
 def location_arrivals(target: Target, location: str, addresses: bytes, /) -> list[Arrival | None]:
     """None outside managed code."""
 
+def location_blind_spot(target: Target, location: str, /) -> tuple[str | None, str]:
+    """Why some calls may leave no trace, and of which method."""
+
 def alias_object(aliases: list[tuple[str, int, int]], /) -> bytes: ...
+def extent_object(target: Target, /) -> bytes: ...
 def anchor_object(contents: bytearray, /) -> None: ...
 def step_destinations(
     target: Target, addresses: bytes, enters_calls: bool, has_thrown: bool, /

@@ -15,6 +15,7 @@ from jitlens.capture import output_of
 _DEFINITION = re.compile(r'^User command "(.*)":\n', re.MULTILINE)
 
 _handlers: dict[str, list[Callable[[], None]]] = {}
+_users: set[str] = set()
 _has_resumed = False
 
 
@@ -25,10 +26,15 @@ def run(name: str) -> None:
         handler()
 
 
+def has_locations(point: gdb.Breakpoint) -> bool:
+    """Several, that is."""
+    return point.is_valid() and len(point.locations) > 1
+
+
 def outside_breakpoint_commands() -> contextlib.AbstractContextManager[None]:
     """For `gdb.execute` at a stop: it would go on to run the commands of the breakpoint that the
-    selected thread has hit, before GDB has even shown the stop."""
-    if not any(point.commands for point in gdb.breakpoints()):
+    selected thread has hit, before GDB has even shown the stop, or warn as `stale_hit` says."""
+    if not any(point.commands or has_locations(point) for point in gdb.breakpoints()):
         return contextlib.nullcontext()
     threads = gdb.selected_inferior().threads()
     other = next((thread for thread in threads if thread != gdb.selected_thread()), None)
@@ -43,8 +49,14 @@ def put_in_place(*hooks: str) -> None:
     for name in hooks or _handlers:
         ours = f"python __import__('jitlens').command_hooks.run('{name}')"
         body = bodies.get(name, "")
+        (_users.add if body.replace(ours, "").strip() else _users.discard)(name)
         if ours not in body:
             gdb.execute(f"define {name}\n{ours}\n{body.rstrip()}\nend", to_string=True)
+
+
+def has_users(hook: str) -> bool:
+    """Whether it has lines of the user's own."""
+    return hook in _users
 
 
 def _on_resume(_event: object) -> None:
@@ -61,7 +73,8 @@ def _on_stop(_event: object) -> None:
 
 def before(name: str, handler: Callable[[], None]) -> None:
     """`name` is a command, or "stop". It holds from the first time that a program resumes."""
-    _handlers.setdefault(f"hook-{name}", []).append(handler)
+    prefix, space, last = name.rpartition(" ")
+    _handlers.setdefault(f"{prefix}{space}hook-{last}", []).append(handler)
 
 
 def after(name: str, handler: Callable[[], None]) -> None:

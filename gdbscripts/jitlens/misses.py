@@ -1,12 +1,19 @@
 """Tells the user of calls at which a breakpoint cannot stop."""
 
 import collections
+from collections.abc import Iterable
 
 import _jitlens
 import gdb
-from jitlens import text
+from jitlens import session, text
 
 _TOLD_LIMIT = 3  # of one kind
+_BLIND_SPOTS = {
+    "intrinsic": "the JIT may replace a call of {} with instructions, which do not stop.",
+    "precompiled": "{} does not stop where it is inlined in precompiled code. "
+    "Try `jit mode optimized`.",
+    "earlier": "{} does not stop where it was inlined before jitlens was attached.",
+}
 
 
 class Teller:
@@ -34,6 +41,13 @@ class Teller:
             f"warning: {location} may not always stop in {entry['host']}: {cause}. {cure}.",
             f"warning: {location} may not always stop in other methods too.",
         )
+
+    def tell_of_blind_spots(self, locations: Iterable[str]) -> None:
+        for location in sorted(locations):
+            cause, name = _jitlens.location_blind_spot(session.target(), location)
+            if cause:
+                message = f"warning: {_BLIND_SPOTS[cause].format(name)}"
+                self._tell(f"{cause} {location}", message, message)
 
     def tell_of_unrecorded(self, name: str) -> None:
         self._tell(

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "jit/agent/chunks.h"
+#include "jit/agent/debugger.h"
 #include "jit/agent/sampler.h"
 #include "jit/base/map.h"
 #include "jit/record/encoding.h"
@@ -105,6 +106,18 @@ static bool is_repeat(const struct record *record)
     return before == entry->value;
 }
 
+static void announce_if_first(const struct record *record)
+{
+    static bool has_seen[2]; // by whether it is precompiled
+    const struct method *root = record->nodes[0].method;
+    bool *seen = &has_seen[record->tier == TIER_PRECOMPILED];
+    if (!*seen && root->module && root->token) {
+        *seen = has_seen[false] = true;
+        if (debugger_patterns().size)
+            debugger_announce_first_code();
+    }
+}
+
 static struct error *publish(const struct record *record)
 {
     TRY(record_check(record));
@@ -112,6 +125,7 @@ static struct error *publish(const struct record *record)
     if (store && !is_repeat(record)) {
         TRY(chunks_add(store, record));
         store->counts.published++;
+        announce_if_first(record);
     }
     return NULL;
 }

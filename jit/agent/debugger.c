@@ -18,6 +18,7 @@ extern struct store_header *jitlens_store;
     {                                                                                              \
     }
 STOPPING_PLACE(jitlens_on_ready)
+STOPPING_PLACE(jitlens_on_first_code)
 STOPPING_PLACE(jitlens_on_throw)
 STOPPING_PLACE(jitlens_on_unhandled)
 
@@ -145,4 +146,9 @@ bool debugger_refuses_precompiled(uint64_t code_start, const char *name)
 void debugger_announce_match(uint64_t code_start)
 {
     jitlens_on_match(code_start);
+}
+
+void debugger_announce_first_code(void)
+{
+    jitlens_on_first_code();
 }

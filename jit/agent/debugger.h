@@ -35,3 +35,6 @@ bool debugger_refuses_precompiled(uint64_t code_start, const char *name);
 // For the agent itself. A match is announced once GDB has the code that is awaited.
 bool debugger_stops_at(const void *function);
 void debugger_announce_match(uint64_t code_start);
+
+// The store now has its first method, or its first precompiled one: an assembly's file is known.
+void debugger_announce_first_code(void);

@@ -6,6 +6,7 @@
 
 #include "jit/agent/patterns.h"
 #include "jit/metadata/inlining.h"
+#include "jit/record/pattern.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards each module's `inliners`
 
@@ -21,6 +22,19 @@ static struct error *is_awaited(const struct coreclr_module *module, uint32_t to
         TRY(assembly_sequence_points(&module->assembly, token, scratch, &points));
     *answer = patterns_match_definition(patterns, &method, points);
     return NULL;
+}
+
+// Spares naming the inlinees of nearly all assemblies.
+static bool may_hold_any(const struct coreclr_module *module, struct bytes patterns)
+{
+    for (struct reader reader = reader_at(patterns, 0); reader_remaining(&reader);) {
+        const char *location = reader_string(&reader);
+        if (location_is_line(location)
+                ? module->module.symbols == SYMBOLS_LOADED
+                : pattern_may_be_among(location, module->assembly.metadata.strings))
+            return true;
+    }
+    return false;
 }
 
 static struct error *list_inliners(struct coreclr_module *module, struct bytes patterns)
@@ -46,7 +60,7 @@ struct error *inliners_hold_awaited(struct coreclr_module *module, uint32_t toke
     if (module->inliners_patterns != fingerprint) {
         module->inliners_patterns = fingerprint;
         map_deinit(&module->inliners);
-        error = list_inliners(module, patterns);
+        error = may_hold_any(module, patterns) ? list_inliners(module, patterns) : NULL;
     }
     *holds = map_find(&module->inliners, token);
     pthread_mutex_unlock(&lock);

@@ -119,11 +119,14 @@ static struct error *publish(void *context)
 static struct error *offer(struct binding *binding, struct bytes patterns, bool *is_refused)
 {
     const struct method *method = binding->method;
+    struct coreclr_module *module = (struct coreclr_module *)method->module;
     bool holds_copy = false;
-    if (method->module)
-        TRY(inliners_hold_awaited((struct coreclr_module *)method->module, method->token, patterns,
-                                  &holds_copy));
-    if (!holds_copy && !patterns_match_definition(patterns, method, coreclr_method_points(method)))
+    if (module)
+        TRY(inliners_hold_awaited(module, method->token, patterns, &holds_copy));
+    bool may_lack_record =
+        !module || ready_method_function(&module->assembly.image, method->token) == NO_FUNCTION;
+    if (!holds_copy && !(may_lack_record && patterns_match_definition(
+                                                patterns, method, coreclr_method_points(method))))
         return NULL;
     error_destroy(arena_guard(&binding->arena, publish, binding));
     if (holds_copy || !binding->code_start)

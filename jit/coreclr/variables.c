@@ -127,9 +127,24 @@ struct variable_claims coreclr_read_variables(struct arena *arena, struct bytes 
     return (struct variable_claims){claims, count, discount_prologue(claims, count)};
 }
 
+// Unoptimized code keeps a variable in one place, but the JIT leaves out the blocks that it made
+// up, as to look a generic method up.
+static void fill_gaps(struct variable_claims claims)
+{
+    for (uint32_t index = 1; index < claims.count; index++) {
+        struct location *location = &claims.items[index].location;
+        const struct location *before = &claims.items[index - 1].location;
+        if (claims.items[index - 1].slot == claims.items[index].slot &&
+            location->dwarf_register == DWARF_RBP && location->is_in_memory)
+            location->start = MIN(location->start, before->end);
+    }
+}
+
 void coreclr_describe_variables(struct arena *arena, struct variable_claims claims,
                                 struct record *record)
 {
+    if (record->tier < TIER_OPTIMIZED)
+        fill_gaps(claims);
     struct variable_source source = {
         .types = {coreclr_identify_type, arena},
         .find_instance = find_instance,

@@ -6,7 +6,7 @@
 #include "jit/values/describe.h"
 
 struct variable_claims {
-    const struct slot_location *items;
+    struct slot_location *items;
     uint32_t count;
     uint32_t arguments_placed; // the offset until which arguments are on the move; may be zero
 };

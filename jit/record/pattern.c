@@ -206,3 +206,17 @@ bool pattern_matches_definition(const char *pattern, const struct method *method
     const char *parameters = text ? find_parameters(whole(text)) : NULL;
     return text && name_matches(parameters ? (struct text){text, parameters} : whole(text), method);
 }
+
+// Arguments and parameters may be keywords, and a lambda's name is made up.
+bool pattern_may_be_among(const char *pattern, struct bytes names)
+{
+    const char *end = pattern + strcspn(pattern, "<(");
+    for (const char *word = pattern; word < end; word++) {
+        size_t length = strcspn(word, PUNCTUATION);
+        if (!memmem("lambda", strlen("lambda"), word, length) && !memchr(word, '#', length) &&
+            !memmem(names.data, names.size, word, length))
+            return false;
+        word += length;
+    }
+    return true;
+}

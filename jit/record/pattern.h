@@ -10,9 +10,13 @@
 // Names match as they are displayed, and also as they are in metadata.
 #pragma once
 
+#include "jit/base/reader.h"
 #include "jit/record/method.h"
 
 bool pattern_matches(const char *pattern, const struct method *method);
 
 // Also if it may name an instance of a method that has no generic arguments yet.
 bool pattern_matches_definition(const char *pattern, const struct method *method);
+
+// False if no method of an assembly can match, given the heap of its metadata's strings.
+bool pattern_may_be_among(const char *pattern, struct bytes names);

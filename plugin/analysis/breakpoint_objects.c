@@ -60,12 +60,13 @@ struct error *alias_object_write(struct arena *arena, const struct alias *aliase
             write_line_unit(&info, &lines, &aliases[index]);
             continue;
         }
+        uint32_t size = aliases[index].size;
         Elf64_Sym symbol = {
             .st_name = (uint32_t)names.size,
-            .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
-            .st_shndx = ELF_TEXT_INDEX,
+            .st_info = ELF64_ST_INFO(STB_GLOBAL, size ? STT_OBJECT : STT_FUNC),
+            .st_shndx = size ? ELF_FIRST_SECTION_INDEX + SECTION_RECORDS : ELF_TEXT_INDEX,
             .st_value = aliases[index].address,
-            .st_size = 1,
+            .st_size = size ? size : 1,
         };
         writer_string(&names, aliases[index].name);
         writer_bytes(&symbols, &symbol, sizeof(symbol));

@@ -7,6 +7,8 @@
 struct alias {
     const char *name; // of a method, or of a line's file
     uint64_t address;
+    // If not zero, it is for `info symbol` alone: data, in the section of `object_anchor`.
+    uint32_t size;
     uint32_t line; // zero for a method
 };
 

@@ -331,9 +331,9 @@ static const struct known_method *read_definition(struct resolver *resolver,
         has_attribute(metadata, token, "IteratorStateMachineAttribute") ||
         has_attribute(metadata, token, "AsyncIteratorStateMachineAttribute");
     known->is_of_value_type = is_value_type(metadata, type);
-    known->is_placeholder = known->body.code.size &&
-                            has_attribute(metadata, token, "IntrinsicAttribute") &&
-                            !can_return(known->body.code);
+    known->is_intrinsic = has_attribute(metadata, token, "IntrinsicAttribute");
+    known->is_placeholder =
+        known->is_intrinsic && known->body.code.size && !can_return(known->body.code);
     return known;
 }
 

@@ -30,6 +30,7 @@ struct known_method {
     bool is_final;
     bool is_generic; // itself, or by its type
     bool is_of_value_type;
+    bool is_intrinsic;
     bool starts_state_machine; // which has the body of this async method or iterator
     bool is_placeholder;       // its IL only throws, and the compiler puts other code in its place
     bool is_non_versionable;   // may be inlined into any precompiled code, and is not listed then

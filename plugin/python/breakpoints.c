@@ -1,5 +1,6 @@
 #include "plugin/python/binding.h"
 
+#include "plugin/analysis/blind_spots.h"
 #include "plugin/analysis/breakpoint_objects.h"
 #include "plugin/analysis/breakpoints.h"
 #include "plugin/analysis/stepping.h"
@@ -75,6 +76,26 @@ BINDING(location_arrivals)
     return NULL;
 }
 
+BINDING(location_blind_spot)
+{
+    static const char *const causes[] = {
+        [BLIND_INTRINSIC] = "intrinsic",
+        [BLIND_IN_PRECOMPILED] = "precompiled",
+        [BLIND_IN_EARLIER_CODE] = "earlier",
+    };
+    struct locator locator;
+    TRY(call_parse_with_target(call, "s", &locator.location));
+    TRY(init_locator(call, &locator));
+    enum blind_spot spot;
+    const struct method *method;
+    TRY(blind_spot_find(&locator, &spot, &method));
+    json_begin_array(&call->result, NULL);
+    json_string(&call->result, NULL, causes[spot]);
+    json_string(&call->result, NULL, method ? method->display : locator.location);
+    json_end_array(&call->result);
+    return NULL;
+}
+
 BINDING(alias_object)
 {
     PyObject *list;
@@ -91,6 +112,25 @@ BINDING(alias_object)
     }
     struct bytes object;
     TRY(alias_object_write(&call->arena, aliases, count, &object));
+    call->object = PyBytes_FromStringAndSize((const char *)object.data, (Py_ssize_t)object.size);
+    return NULL;
+}
+
+BINDING(extent_object)
+{
+    TRY(call_parse_with_target(call, ""));
+    struct code_list codes;
+    TRY(target_codes(call->target, &codes));
+    struct alias *aliases = ARENA_NEW(&call->arena, struct alias, codes.count + 1);
+    if (!aliases)
+        return &error_no_memory;
+    for (uint32_t index = 0; index < codes.count; index++) {
+        const struct code *code = codes.items[index];
+        aliases[index] = (struct alias){code->root->display, code->start, .size = code->size};
+    }
+    struct bytes object;
+    TRY(alias_object_write(&call->arena, aliases, codes.count, &object));
+    TRY(object_anchor((void *)object.data, object.size));
     call->object = PyBytes_FromStringAndSize((const char *)object.data, (Py_ssize_t)object.size);
     return NULL;
 }

@@ -71,7 +71,7 @@ def measure_compare(bench):
 
 def measure_pending_breakpoints(bench):
     command = workloads.roslyn(bench.lens.folder / "output.dll")
-    locations = ("Nowhere.First", "Second", "No.Such.Third(int)", "absent.cs:4", "missing.cs:5")
+    locations = ("Nowhere.First", "Unheard", "No.Such.Third(int)", "absent.cs:4", "missing.cs:5")
     breaks = [word for location in locations for word in ("-ex", f"break {location}")]
     quiet = ["-nx", "-batch", "-ex", "handle SIG34 SIGSEGV nostop noprint"]
     plain, ours = bench.interleave(

@@ -98,6 +98,33 @@ def test_a_line_stops_each_time_that_it_runs(lens):
     assert hits == calls and MISSES not in said
 
 
+@pytest.mark.on("net10", "mono6.12")
+def test_calls_that_leave_no_trace_get_a_warning(lens):
+    _, said = hit_counts(
+        lens, ("Nullable.HasValue", "Math.Sqrt", "Version.Parse(string)"), "default"
+    )
+    assert "Nullable<T>.get_HasValue does not stop where it is inlined in precompiled" in said
+    assert ("a call of System.Math.Sqrt with instructions" in said) != lens.runtime.is_mono
+    assert "Version" not in said
+
+
+@pytest.mark.on("net8", "net10")
+def test_a_stop_at_one_of_several_locations_is_shown_with_its_number_and_symbol(lens):
+    transcript = lens.debug(
+        lens.compile("debugged"),
+        *("break Bag.Put", "run", "continue", "info symbol $pc", "continue", "info symbol $pc"),
+        *("info symbol malloc", "continue"),
+        arguments=["calls"],
+    )
+    assert re.search(
+        r"hit Breakpoint 1\.\d, Post.Bag<long>.Put \(.*item=2\)", transcript["continue"]
+    )
+    named = re.findall(r"^(\S+) \+ \d+ in section", transcript.text, re.MULTILINE)
+    assert named == ["Post.Bag<long>.Put", "Post.Bag<T>.Put"]
+    assert "malloc in section .text" in transcript["info symbol malloc"]
+    assert "exited normally" in transcript[-1]
+
+
 def test_a_stop_at_a_copy_without_code_has_its_frame_and_an_unrolled_loop_gets_a_warning(lens):
     program = lens.compile("copies")
     unrolled = f"break copies.cs:{program.line('// unrolled')}"

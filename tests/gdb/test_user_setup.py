@@ -123,7 +123,8 @@ def test_a_terminal_gets_completion_colour_and_the_tui(lens):
         assert re.search(r"\x1b\[33[\d;]*mPost.Office.Rate\x1b\[m", gdb.type("jit bt\n", prompt))
 
         gdb.type("ignore 1 99\n", prompt)
-        assert "zone" in gdb.type("continue\n", prompt)
+        said = gdb.type("continue\n", prompt)
+        assert "zone" in said and "warning" not in said
         gdb.type("break Stamp\n", prompt)
         assert "warning" not in gdb.type("print 1\n", prompt)
 

@@ -133,6 +133,7 @@ def _update() -> None:
         return
     process.anchor_file = process.anchor_file or object_files.load_code(_jitlens.alias_object([]))
     _load_aliases(process, _find_entries(locations - process.searched, _ALL_CODE))
+    process.teller.tell_of_blind_spots(locations - process.searched)
     process.searched = locations
     freed_count = _jitlens.store_status(session.target())["freed"]
     if freed_count != process.freed_count:
@@ -148,6 +149,8 @@ def _argument(register: str) -> int:
 def _on_match() -> None:
     process = _processes[gdb.selected_inferior().num]
     found = _find_entries(_all_locations(), _argument("rdi"))
+    if found and symbols.shows_values():  # the first stop there shows arguments
+        symbols.load_new_types()
     # If precompiled code has copies, `_on_precompiled` comes next and may yet refuse it.
     _load_aliases(
         process, [each for each in found if each[1]["address"] or not each[1]["is_precompiled"]]
@@ -233,7 +236,10 @@ def _on_deleted(point: gdb.Breakpoint) -> None:
 
 
 def _on_ready() -> None:
-    _processes.setdefault(gdb.selected_inferior().num, _Process())
+    teller = _processes.setdefault(gdb.selected_inferior().num, _Process()).teller
+    probe.at_library_symbol(
+        "jitlens_on_first_code", lambda: teller.tell_of_blind_spots(_all_locations())
+    )
     probe.at_library_symbol("jitlens_on_match", _on_match)
     probe.at_library_symbol("jitlens_on_precompiled", _on_precompiled)
     _update()

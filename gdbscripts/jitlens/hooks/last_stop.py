@@ -69,13 +69,21 @@ def _show_exception(heading: str) -> None:
         frame.select()
 
 
+def _symbols_can_wait(hit: list[gdb.Breakpoint]) -> bool:
+    """See `stale_hit`. The banner needs only the method that was hit."""
+    if not any(map(command_hooks.has_locations, hit)) or command_hooks.has_users("hook-stop"):
+        return False
+    return gdb.newest_frame().function() is not None and not any(point.commands for point in hit)
+
+
 @as_warning()
 def _before_banner() -> None:
     global _thread_before_instruction, _depth, _copy
     hit = [point for point in _just_hit if point.is_valid()]
     _just_hit.clear()
     _thread_before_instruction, _depth, _copy = gdb.selected_thread(), None, (0, 0)
-    symbols.synchronize()
+    if not _symbols_can_wait(hit):
+        symbols.synchronize()
     if gdb.selected_thread() is None or not session.has_store():
         return
     place = gdb.newest_frame().name()

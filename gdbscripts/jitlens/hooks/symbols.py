@@ -53,6 +53,10 @@ def leave_out_types() -> None:
     _shows_values = False
 
 
+def shows_values() -> bool:
+    return _shows_values
+
+
 @functools.cache
 def _serves_an_editor() -> bool:
     with open("/proc/self/cmdline", "rb") as file:

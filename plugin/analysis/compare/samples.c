@@ -3,6 +3,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "jit/base/memory.h"
+
 struct addition {
     struct samples *samples;
     struct sample given;
@@ -67,9 +69,25 @@ static const struct method *keep_method(struct samples *samples, const struct me
     return copy;
 }
 
+// The JIT calls these to run a static constructor or to check a cast. Which it takes, and where, is
+// its own choice.
+static bool is_helper_of_jit(const struct method *method)
+{
+    static const char *const types[] = {
+        "System.Runtime.CompilerServices.CastHelpers",
+        "System.Runtime.CompilerServices.InitHelpers",
+        "System.Runtime.CompilerServices.StaticsHelpers",
+    };
+    for (size_t index = 0; index < COUNT_OF(types); index++)
+        if (strcmp(method->type, types[index]) == 0)
+            return true;
+    return false;
+}
+
 static bool has_il(const struct logical_frame *frame)
 {
-    return frame->method && !(frame->method->flags & (METHOD_STUB | METHOD_NATIVE));
+    return frame->method && !(frame->method->flags & (METHOD_STUB | METHOD_NATIVE)) &&
+           !is_helper_of_jit(frame->method);
 }
 
 // The frames with IL, in `arena`, with lasting methods. The rest of each still points into the run.
