@@ -106,6 +106,11 @@ struct error *stack_builder_create(struct target *target, struct inference *infe
     return NULL;
 }
 
+void stack_builder_hurry(struct stack_builder *builder)
+{
+    builder->graph.is_hurried = true;
+}
+
 void stack_builder_destroy(struct stack_builder *builder)
 {
     if (builder)

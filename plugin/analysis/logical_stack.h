@@ -68,6 +68,10 @@ struct error *stack_builder_create(struct target *target, struct inference *infe
 // After a refresh within one `target_status.epoch`. If this fails, only destroying may follow.
 bool stack_builder_catch_up(struct stack_builder *builder);
 
+// For thousands of stacks: a long search for tail paths gives up sooner, and leaves its frame
+// ambiguous.
+void stack_builder_hurry(struct stack_builder *builder);
+
 void stack_builder_destroy(struct stack_builder *builder);
 
 // Reads the variables of the physical frame at `index`, under `arena_guard` of `arena`.

@@ -51,6 +51,7 @@ struct tail_graph {
     struct inference *inference;
     bool has_unrecorded_pointers; // reflection has made a delegate, or the user's code is
                                   // precompiled
+    bool is_hurried;              // searches give up sooner
 };
 
 #define UNNAMED_TARGET 1

@@ -7,8 +7,9 @@
 
 enum {
     PATH_LIMIT = 16,
-    SHOWN_OF_MANY = 4,      // paths, when there are more than can be listed
-    TRIAL_LIMIT = 300000,   // of edges, on the way back from the goal
+    SHOWN_OF_MANY = 4,    // paths, when there are more than can be listed
+    TRIAL_LIMIT = 300000, // of edges, on the way back from the goal
+    HURRIED_TRIAL_LIMIT = 20000,
     PREFETCH_DISTANCE = 16, // in edges, which lie all over the heap
     STEP_LIMIT = 20000,
     DEPTH_LIMIT = 500,
@@ -57,6 +58,7 @@ struct search {
     ARRAY(struct state *) states; // the goal, and then by distance from it
     struct alternatives paths;
     uint32_t trial_count;
+    uint32_t trial_limit;
     uint32_t step_count;
     uint32_t length;      // of the paths that are being listed, in jumps
     uint32_t next_length; // the least that a longer one can have
@@ -177,7 +179,7 @@ static void link_jumpers(struct search *search, uint64_t key, struct state *to)
 {
     const struct map_entry *entry = key ? map_find(&search->graph->edges_by_target, key) : NULL;
     const tail_edges *edges = entry ? entry->pointer : &(tail_edges){0};
-    for (uint32_t left = edges->count; left-- > 0 && ++search->trial_count < TRIAL_LIMIT;) {
+    for (uint32_t left = edges->count; left-- > 0 && ++search->trial_count < search->trial_limit;) {
         const struct tail_edge *edge = edges->items[left];
         __builtin_prefetch(edges->items[left - MIN(left, PREFETCH_DISTANCE)]);
         __builtin_prefetch(edges->items[left - MIN(left, PREFETCH_DISTANCE / 2)]->from);
@@ -211,7 +213,7 @@ static void find_states(struct search *search)
         if (may_enter(search, pointer, search->query->jump_reach, method))
             link_jumpers(search, UNNAMED_TARGET, state);
     }
-    search->paths.is_incomplete |= search->trial_count >= TRIAL_LIMIT;
+    search->paths.is_incomplete |= search->trial_count >= search->trial_limit;
 }
 
 static struct frame_chain frames_of(struct arena *arena, const struct tail_edge *edge)
@@ -356,6 +358,7 @@ static struct error *find_paths(void *context)
     struct entry goal = {
         .classes[0] =
             query->goal ? class_of_this(search->graph, query->goal->nodes[0].method) : NULL};
+    search->trial_limit = search->graph->is_hurried ? HURRIED_TRIAL_LIMIT : TRIAL_LIMIT;
     find_state(search, &goal, 0);
     find_states(search);
     // The shortest paths are the likeliest, so they are listed first.

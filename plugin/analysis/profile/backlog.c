@@ -126,6 +126,8 @@ struct error *backlog_flush(struct backlog *backlog, struct target *target,
         return NULL;
     struct stack_builder *builder = NULL;
     struct error *error = stack_builder_create(target, inference, &builder);
+    if (!error)
+        stack_builder_hurry(builder);
     AUTO_ARENA struct arena scratch = {0};
     for (const struct unwound_sample *sample = backlog->newest; sample && !error;
          sample = sample->earlier) {
