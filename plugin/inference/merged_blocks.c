@@ -26,24 +26,27 @@ static bool is_merged(const struct known_method *method, uint32_t il_offset)
     uint32_t next = 0;
     uint32_t column = 0; // of the last statement
     bool follows_pop = false;
-    bool is_suspect = false;
+    uint32_t suspect_column = 0; // of the nested block, while it lasts
     struct il_instruction instruction;
     for (uint32_t at = 0; il_decode(method->body.code, at, &instruction); at += instruction.size) {
         for (; next < points.count && points.items[next].il_offset <= at; next++) {
             const struct sequence_point *point = &points.items[next];
             if (!point->position.line)
                 continue;
-            is_suspect |= at <= il_offset && follows_pop && column && point->column > column &&
-                          !is_at_clause(&method->body, at - 1);
+            if (point->column < suspect_column)
+                suspect_column = 0;
+            if (at <= il_offset && follows_pop && column && point->column > column &&
+                !suspect_column && !is_at_clause(&method->body, at - 1))
+                suspect_column = point->column;
             column = point->column;
         }
         follows_pop = instruction.opcode == IL_POP;
         if (instruction.flow <= IL_FLOW_CALL)
             continue;
         if (at >= il_offset)
-            return is_suspect &&
+            return suspect_column &&
                    (instruction.flow > IL_FLOW_SWITCH || instruction.opcode == IL_LEAVE);
-        is_suspect = false;
+        suspect_column = 0;
     }
     return false;
 }
