@@ -6,7 +6,7 @@ own, and is put back whenever they have replaced it.
 
 import contextlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import gdb
 from jitlens import cache, session
@@ -17,6 +17,7 @@ _DEFINITION = re.compile(r'^User command "(.*)":\n', re.MULTILINE)
 _handlers: dict[str, list[Callable[[], None]]] = {}
 _users: set[str] = set()
 _has_resumed = False
+_is_outside = False
 
 
 def run(name: str) -> None:
@@ -31,14 +32,23 @@ def has_locations(point: gdb.Breakpoint) -> bool:
     return point.is_valid() and len(point.locations) > 1
 
 
-def outside_breakpoint_commands() -> contextlib.AbstractContextManager[None]:
+@contextlib.contextmanager
+def outside_breakpoint_commands() -> Iterator[None]:
     """For `gdb.execute` at a stop: it would go on to run the commands of the breakpoint that the
     selected thread has hit, before GDB has even shown the stop, or warn as `stale_hit` says."""
-    if not any(point.commands or has_locations(point) for point in gdb.breakpoints()):
-        return contextlib.nullcontext()
-    threads = gdb.selected_inferior().threads()
+    global _is_outside
+    is_needed = any(point.commands or has_locations(point) for point in gdb.breakpoints())
+    threads = gdb.selected_inferior().threads() if is_needed and not _is_outside else ()
     other = next((thread for thread in threads if thread != gdb.selected_thread()), None)
-    return contextlib.nullcontext() if other is None else session.selecting(other)
+    if other is None:
+        yield
+        return
+    _is_outside = True
+    try:
+        with session.selecting(other):
+            yield
+    finally:
+        _is_outside = False
 
 
 def put_in_place(*hooks: str) -> None:

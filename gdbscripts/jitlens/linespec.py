@@ -1,8 +1,24 @@
 """From a location as GDB takes it to one as the library does: a method, or FILE:LINE."""
 
+import contextlib
 import re
 
+import gdb
+
 _OPTION = re.compile(r"(?:^|\s)-(qualified|source|function|line|label)(?:\s+|$)")
+_METHOD_IN_FILE = re.compile(r".*\.(?:cs|fs|vb):([^\W\d].*)")
+
+
+def _in_current_file(line: str) -> str | None:
+    with contextlib.suppress(gdb.error, TypeError):
+        return f"{gdb.decode_line()[1][0].symtab.filename}:{line}"
+    return None
+
+
+def method_in_file(location: str) -> str | None:
+    """That of a FILE:METHOD, which GDB finds only among the names of that file's DWARF."""
+    found = _METHOD_IN_FILE.fullmatch(location)
+    return found[1] if found else None
 
 
 def _unquoted(part: str) -> str:
@@ -22,4 +38,5 @@ def parse(typed: str | None) -> str | None:
     if last.strip().isdecimal() and file:
         return f"{_unquoted(file)}:{last.strip()}"
     # A pending breakpoint keeps its condition in its location until GDB 15.
-    return _unquoted(re.split(r"\s+(?:if|thread|-force-condition)\b", words)[0]) or None
+    words = _unquoted(re.split(r"\s+(?:if|thread|-force-condition)\b", words)[0])
+    return _in_current_file(words) if words.isdecimal() else words or None

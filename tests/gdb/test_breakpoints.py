@@ -93,7 +93,7 @@ def test_a_line_stops_each_time_that_it_runs(lens):
     }
     program = lens.compile("copies")
     calls = {f"copies.cs:{program.line(text)}": count for text, count in runs.items()}
-    calls |= {"Yard.Wait": 1}
+    calls |= {"Yard.Wait": 1, "Yard.*Wait*.MoveNext": 2}
     hits, said = hit_counts(lens, calls, "optimized")
     assert hits == calls and MISSES not in said
 
@@ -216,6 +216,40 @@ def test_step_enters_uncompiled_inlined_and_indirect_callees_and_follows_a_throw
         assert line_shown(output) == program.line(mark), command
     after_throw = [line_shown(output) for output in transcript.all("next")[-4:-1]]
     assert program.line("// recovers") in after_throw and program.line("// sorts") in after_throw
+
+
+@pytest.mark.on("net8", "net10", "mono6.12")
+def test_next_at_a_throw_goes_on_to_the_catch_block(lens):
+    program = lens.compile("debugged")
+    transcript = lens.debug(
+        program, "jit catch LostParcelException", "run", "next", arguments=["steps"]
+    )
+    assert line_shown(transcript["next"]) in map(program.line, ("// catches", "// recovers"))
+
+
+@pytest.mark.on("net8", "net10", "mono6.8")
+def test_finish_follows_an_exception_out_of_its_frame(lens):
+    program = lens.compile("debugged")
+    transcript = lens.debug(program, "break Program.Fail", "run", "finish", arguments=["steps"])
+    assert line_shown(transcript["finish"]) in map(program.line, ("// catches", "// recovers"))
+
+
+@pytest.mark.on("net8", "net10")
+def test_a_bare_line_a_relative_one_and_a_dprintf_keep_their_places_as_code_arrives(lens):
+    program = lens.compile("debugged")
+    transcript = lens.debug(
+        program,
+        *("break Steps", "run", "tbreak +2", f"break {program.line('// charges')}"),
+        *(f'dprintf debugged.cs:{program.line("// weighs")},"weighing %d\\n", grams', "continue"),
+        *("continue", "continue", "break debugged.cs:Send"),
+        arguments=["steps"],
+    )
+    assert [line_shown(said) for said in transcript.all("continue")[:2]] == [
+        program.line("// calls delegate"),
+        program.line("// charges"),
+    ]
+    assert re.findall(r"^weighing.*", transcript.text, re.MULTILINE) == ["weighing 2"]
+    assert "without its file: `break Send`" in transcript[-1] and "Error" not in transcript.text
 
 
 def test_displays_outlive_the_loading_of_new_methods(lens):

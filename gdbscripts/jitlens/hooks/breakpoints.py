@@ -7,20 +7,32 @@ does the rest: conditions, counts, commands, and what it tells an editor.
 
 import contextlib
 import re
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import _jitlens
 import gdb
-from jitlens import cache, command_hooks, linespec, misses, object_files, probe, session, text
+from jitlens import (
+    cache,
+    command_hooks,
+    dprintf,
+    linespec,
+    misses,
+    object_files,
+    probe,
+    session,
+    text,
+)
 from jitlens.capture import output_of
 from jitlens.errors import as_warning
 from jitlens.hooks import symbols
 
-_DPRINTF = re.compile(r'^(?:with .*? -- )?dprintf (.*?),\s*"', re.MULTILINE)
+_RELATIVE_LINE = re.compile(r"(.*):\+(\d+)")
 _ALL_CODE = 0
 _ANSWER_YES = b"\1"
+
+_Point: TypeAlias = gdb.Breakpoint | dprintf.Dprintf
 
 
 @dataclass
@@ -30,23 +42,22 @@ class _Process:
     aliases: set[tuple[str, int]] = field(default_factory=set)
     alias_files: list[str] = field(default_factory=list)
     anchor_file: str | None = None  # stands in for the objects of GDB's JIT interface
-    judged: set[tuple[gdb.Breakpoint, int]] = field(default_factory=set)
-    true_places: set[tuple[gdb.Breakpoint, int]] = field(default_factory=set)
+    judged: set[tuple[_Point, int]] = field(default_factory=set)
+    true_places: set[tuple[_Point, int]] = field(default_factory=set)
     freed_count: int = 0
     refused: set[int] = field(default_factory=set)  # precompiled code that will never run
     teller: misses.Teller = field(default_factory=misses.Teller)
 
 
 _processes: dict[int, _Process] = {}
-_locations: dict[gdb.Breakpoint, str] = {}
-_printed_at: set[str] = set()
+_locations: dict[_Point, str] = {}
 _old_aliases: dict[int, list[str]] = {}  # until the inferior's next process
 _also_awaited: set[str] = set()
 _may_refuse = True
 
 
 def _all_locations() -> set[str]:
-    return {*_locations.values(), *_printed_at}
+    return set(_locations.values())
 
 
 def _tell_library(process: _Process) -> None:
@@ -202,9 +213,23 @@ def _update_everywhere() -> None:
                 _update()
 
 
+def _pin(point: gdb.Breakpoint, file: str, line: int) -> None:
+    """Whenever symbols are loaded, GDB takes `break +3` to have meant line 3."""
+    if process := _processes.get(gdb.selected_inferior().num):
+        aliases = [(file, place.address, line) for place in point.locations]
+        process.alias_files.append(object_files.load_code(_jitlens.alias_object(aliases)))
+
+
 def _on_created(point: gdb.Breakpoint) -> None:
     if not point.visible or not (location := linespec.parse(point.location)):
         return
+    if relative := _RELATIVE_LINE.fullmatch(location):
+        _pin(point, relative[1], int(relative[2]))
+        return
+    if method := linespec.method_in_file(location):
+        gdb.write(
+            f"warning: name a managed method without its file: `break {method}`.\n", gdb.STDERR
+        )
     _locations[point] = location
     was_pending = point.pending
     _update_everywhere()
@@ -215,11 +240,10 @@ def _on_created(point: gdb.Breakpoint) -> None:
 
 @as_warning()
 def _on_dprintf() -> None:
-    """Python has no object for a `dprintf`, and only a saved script has its location."""
-    with tempfile.NamedTemporaryFile("r", errors="replace") as script:
-        gdb.execute(f"save breakpoints {script.name}", to_string=True)
-        _printed_at.update(filter(None, map(linespec.parse, _DPRINTF.findall(script.read()))))
-    _update_everywhere()
+    point = dprintf.newest()
+    if location := linespec.parse(point.location):
+        _locations[point] = location
+        _update_everywhere()
 
 
 def arrival_at(address: int, point: gdb.Breakpoint) -> "_jitlens.Arrival | None":

@@ -4,6 +4,7 @@ import itertools
 import signal
 from collections.abc import Iterator
 
+import _jitlens
 import gdb
 from jitlens import command_hooks, displays, exceptions, probe, session, text
 from jitlens.errors import as_warning
