@@ -1,7 +1,8 @@
 """Tells the user of calls at which a breakpoint cannot stop."""
 
 import collections
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Iterator
 
 import _jitlens
 import gdb
@@ -15,6 +16,18 @@ _BLIND_SPOTS = {
     "earlier": "{} does not stop where it was inlined before jitlens was attached.",
 }
 
+_listeners: list[list[str]] = []
+
+
+@contextlib.contextmanager
+def copied_to(lines: list[str]) -> Iterator[None]:
+    """For a report, whose reader does not see GDB's own messages."""
+    _listeners.append(lines)
+    try:
+        yield
+    finally:
+        _listeners.pop()
+
 
 class Teller:
     """For one process."""
@@ -27,7 +40,10 @@ class Teller:
         if message in told or len(told) > _TOLD_LIMIT:
             return
         told.add(message)
-        gdb.write(text.safe(message if len(told) <= _TOLD_LIMIT else of_others) + "\n", gdb.STDERR)
+        line = text.safe(message if len(told) <= _TOLD_LIMIT else of_others)
+        gdb.write(f"{line}\n", gdb.STDERR)
+        for listener in _listeners:
+            listener.append(line)
 
     def tell_of_copy(self, location: str, entry: "_jitlens.Entry") -> None:
         if entry["is_precompiled"]:

@@ -118,7 +118,9 @@ static void add_line(const struct entry_search *search, struct entry entry, stru
         // GDB stops at only one of a line's clones, as in a loop that was unrolled.
         bool misses_calls =
             placement.offsets.count > 1 || placer_is_outside_loop(placer, line, offset);
-        placement = (struct placement){{&offset, is_before_method, 1}, misses_calls};
+        // Of the calls that begin at one instruction, only the outermost is sure to have a row.
+        bool needs_row = is_before_method || (entry.node && row->shown.node != entry.node);
+        placement = (struct placement){{&offset, needs_row, 1}, misses_calls};
         entry.position.line = 0;
         add_placement(search, entry, placement, NULL);
         return;

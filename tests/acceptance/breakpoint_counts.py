@@ -15,6 +15,9 @@ METHODS = (
     "SourceNamedTypeSymbol.GetTypeParameterConstraintKinds",
     "BoundLockStatement.Accept",
     "BoundLockStatement.Update",
+    "BoundLockStatement..ctor",
+    "BoundLockStatement.Argument",
+    "BoundYieldReturnStatement.Expression",
 )
 COUNT = "python for point in gdb.breakpoints(): point.ignore_count = 10**9 * point.visible"
 REPORT = (

@@ -86,6 +86,7 @@ def test_a_line_stops_each_time_that_it_runs(lens):
         "public int Depth": 7,
         "has no code": 2,
         "side * side": 21,
+        "// relays": 1,  # it starts where its caller and its callee do
         "static int Fill": 1,  # a signature
         "Note(-1)": 1,  # the method is entered again after an await
         "return turns": 1,  # the compiler's own catch block follows

@@ -103,6 +103,19 @@ def test_a_tail_call_is_found_at_a_named_location(lens):
     assert result["notes"] == ["Neither run reached Compared.Misspelt."]
 
 
+@pytest.mark.on("net8", "net10")
+def test_a_run_that_aborts_is_a_difference_in_status(lens):
+    runs = compare(lens, lens.compile("compared"), "crash")["runs"]
+    assert (runs["unoptimized"]["status"], runs["optimized"]["status"]) == (0, -signal.SIGABRT)
+
+
+def test_calls_that_could_not_stop_are_noted(lens):
+    program = lens.compile("compared")
+    at = f"compared.cs:{program.line('// unrolled')}"
+    [note] = compare(lens, program, "unrolled", options=["--at", at], status=0)["notes"]
+    assert note.startswith(f"In the optimized run, {at} may not always stop in Compared.Main")
+
+
 def test_reaching_no_location_is_no_pass(lens):
     result = lens.jitlens("compare", "--at=Misspelt", "--", *lens.compile("echo").command, status=2)
     assert result.stdout.startswith("NOT COMPARED")

@@ -81,6 +81,14 @@ static class Compared
                 return 0;
             Count();
             return 3;
+        case "crash":
+            if (ProxyIsGone())
+                throw new InvalidOperationException("only when optimized");
+            break;
+        case "unrolled":
+            for (int turn = 0; turn < 3; turn++)
+                Count(); // unrolled
+            break;
         case "tail":
             Forward(arguments.Length);
             break;

@@ -40,6 +40,9 @@ static class Yard
 
     [MethodImpl(NoInlining)] public static void Note(int value) => total += value;
 
+    static void Jot(int value) => Note(value);
+    static void Relay(int value) => Jot(value); // relays
+
     [MethodImpl(NoInlining)]
     static void Weigh(Crate crate)
     {
@@ -103,6 +106,7 @@ static class Yard
         Note(Fill(crate, 7) + Stack(3, 7));
         for (int turn = 0; turn < 3; turn++)
             Note(turn); // unrolled
+        Relay(1);
         Wait(1).Wait();
         Console.WriteLine(new Uri("http://example.org/a/b?c").AbsolutePath + new Version(1, 2));
     }

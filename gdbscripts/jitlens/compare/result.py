@@ -15,6 +15,9 @@ def _notes(plan: Plan, runs: Sequence[Run]) -> Iterator[str]:
             yield f"The {run.mode} run was ended at the time limit of {plan.timeout:g} s."
         if run.was_interrupted:
             yield f"The {run.mode} run was interrupted."
+        for warning in run.warnings if plan.sites != sites.DEFAULT else ():
+            cause = warning.removeprefix("warning: ").partition(". ")[0].removesuffix(".")
+            yield f"In the {run.mode} run, {cause}."
     for site in plan.sites:
         most = max(run.stops[site.location] for run in runs)
         if most >= plan.max_stops:

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 
 import _jitlens
 import gdb
-from jitlens import exceptions, session, stack, text
+from jitlens import exceptions, misses, session, stack, text
 from jitlens.compare import sites, streams
 from jitlens.errors import Error
-from jitlens.hooks import breakpoints, environment
+from jitlens.hooks import breakpoints, environment, signals
 
 DEFAULT_MAX_STOPS = 1000
 DEFAULT_TIMEOUT = 600
@@ -51,6 +51,7 @@ class Run:
         self.stdout = tempfile.TemporaryFile()  # noqa: SIM115
         self.stderr = tempfile.TemporaryFile()  # noqa: SIM115
         self.status: int | None = None  # negative for a signal; None unless it ran to its end
+        self.warnings: list[str] = []  # of calls that could not stop
         self.was_interrupted = False
         self.timed_out = False
         self._is_resting = False  # a breakpoint is off for having reached the cap
@@ -66,6 +67,8 @@ class Run:
             # libthread_db fails on a thread that is stopped as it exits, and nothing here needs it.
             cleanup.enter_context(gdb.with_parameter("libthread-db-search-path", os.devnull))
             cleanup.enter_context(breakpoints.keeping_precompiled_code())
+            cleanup.enter_context(signals.passing_aborts())
+            cleanup.enter_context(misses.copied_to(self.warnings))
             source = cleanup.enter_context(self.plan.input.for_one_run())
             points = cleanup.enter_context(sites.breakpoints_at(self.plan.sites))
             for registry, handler in (

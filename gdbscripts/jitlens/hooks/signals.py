@@ -5,8 +5,10 @@ from native code is a crash: the handler is made to return at once, the instruct
 and this time GDB stops, as it would in any C program.
 """
 
+import contextlib
 import re
 import signal
+from collections.abc import Iterator
 
 import _jitlens
 import gdb
@@ -38,6 +40,18 @@ def _handle(name: str, handling: str) -> None:
     if name in _ours:
         gdb.execute(f"handle {name} {handling}", to_string=True)
         _ours[name] = handling
+
+
+@contextlib.contextmanager
+def passing_aborts() -> Iterator[None]:
+    """For a run that nobody watches. After a stop, the signal would end the other threads while GDB
+    is still resuming them, and GDB would fail."""
+    before = _handling("SIGABRT")
+    gdb.execute(f"handle SIGABRT {_PASS}", to_string=True)
+    try:
+        yield
+    finally:
+        gdb.execute(f"handle SIGABRT {before}", to_string=True)
 
 
 def _settle(_event: object = None) -> None:
