@@ -12,6 +12,10 @@ const struct object_layout types_object_layout = {
     .has_virtual_table = true,
 };
 
+enum {
+    DEEPEST_NESTING = 4, // static fields may lead round in a circle
+};
+
 struct wanted_type {
     MonoClass *handle;
     bool is_laid_out;
@@ -96,13 +100,17 @@ static bool is_sized(MonoClass *type)
            (layout_is_proven() && ((const struct class *)type)->fields_inited);
 }
 
-// Precompiled code gives Mono the size of a struct such as DateTime without its fields.
-static bool needs_no_other_type(MonoClass *type)
+// Asking for the fields of a struct that Mono has not laid out could make it load and initialize
+// other types, ahead of the program. Precompiled code gives it the size of one such as DateTime
+// without its fields, and those of corlib can be laid out safely from the inside out.
+static bool lay_out_harmlessly(MonoClass *type, unsigned depth)
 {
+    if (is_sized(type))
+        return true;
     const struct image *image = NULL;
     if (mono_class_get_image(type) == mono_get_corlib() && !mono_class_get_context(type))
         error_destroy(known_image(mono_get_corlib(), &image));
-    if (!image)
+    if (!image || depth > DEEPEST_NESTING)
         return false;
     const struct metadata *metadata = &image->assembly.metadata;
     uint32_t token = mono_class_get_type_token(type);
@@ -112,17 +120,18 @@ static bool needs_no_other_type(MonoClass *type)
         enum element_type element = signature_element(&signature);
         uint32_t other = element == ELEMENT_VALUE_TYPE ? signature_token(&signature) : token;
         if (element == ELEMENT_GENERIC_INSTANCE ||
-            (other != token && !is_sized(mono_class_get_full(mono_get_corlib(), other, NULL))))
+            (other != token &&
+             !lay_out_harmlessly(mono_class_get_full(mono_get_corlib(), other, NULL), depth + 1)))
             return false;
     }
-    return rows.first < rows.end;
+    void *cursor = NULL;
+    return rows.first < rows.end && mono_class_get_fields(type, &cursor);
 }
 
-// Asking for the fields of a struct that Mono has not laid out could make it load and initialize
-// other types, ahead of the program. Such a struct is logged when it next comes up.
+// Any other struct is logged when it next comes up.
 static bool may_lay_out(MonoClass *type)
 {
-    return !mono_class_is_valuetype(type) || is_sized(type) || needs_no_other_type(type);
+    return !mono_class_is_valuetype(type) || lay_out_harmlessly(type, 0);
 }
 
 static uint32_t size_of_enum(MonoClass *type)

@@ -72,6 +72,14 @@ def test_gdb_unwinds_a_precompiled_method_at_every_instruction(lens):
 
 
 @pytest.mark.on("mono6.8")
+def test_fields_show_before_mono_has_needed_the_layout_of_their_types(lens):
+    commands = ("break Program.ZipOf", "run", "print *customer")
+    gdb = lens.debug(lens.compile("mono_frames"), *commands, arguments=["handled"])
+    assert "since = {_dateTime = {_dateData = 0}, _offsetMinutes = 0}" in gdb[commands[-1]]
+    assert "visits = System.DayOfWeek.Friday" in gdb[commands[-1]]
+
+
+@pytest.mark.on("mono6.8")
 def test_an_mdb_of_another_build_is_not_used(lens):
     program = lens.compile("mono_frames", mcs=True).copy_to(lens.folder)
     other = lens.compile("mono_frames", mcs=True, optimize=False).path.with_suffix(".exe.mdb")

@@ -9,6 +9,8 @@ class Address { public int zip; }
 class Customer
 {
     public Address home;
+    public DateTimeOffset since;
+    public DayOfWeek visits = DayOfWeek.Friday;
     public int Zip { get { return home.zip; } } // faulting getter
 }
 
