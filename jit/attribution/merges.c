@@ -52,6 +52,13 @@ static uint32_t next_work(const struct matching *matching, uint32_t step, enum d
     return step;
 }
 
+// Also a `leave` that has finally blocks to run, and a call that was inlined behind a guard.
+static bool is_fork(const struct matching *matching, uint32_t step)
+{
+    return matching_step(matching, step)->traits & STEP_BRANCHES ||
+           graph_neighbours(&matching->il.flow, step, FORWARD).count > 1;
+}
+
 // Whether both paths make the same calls until they meet. Other work may have been folded away, and
 // so may a branch, which leaves the question open.
 static bool paths_meet(const struct matching *matching, uint32_t first, uint32_t second,
@@ -73,9 +80,8 @@ static bool paths_meet(const struct matching *matching, uint32_t first, uint32_t
         if (ends[0] == ends[1])
             return true;
         if (!are_calls[0] || !are_calls[1])
-            return direction == FORWARD && (matching_step(matching, ends[0])->traits |
-                                            matching_step(matching, ends[1])->traits) &
-                                               STEP_BRANCHES;
+            return direction == FORWARD &&
+                   (is_fork(matching, ends[0]) || is_fork(matching, ends[1]));
         if (matching_merge_key(matching_step(matching, ends[0])) !=
             matching_merge_key(matching_step(matching, ends[1])))
             return false;

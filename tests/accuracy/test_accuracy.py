@@ -89,3 +89,17 @@ def test_a_long_run_of_equal_calls_gives_no_wrong_frame(lens):
     assert not score.faults
     assert score.graded(Grade.RIGHT)
     assert not score.graded(Grade.WRONG, Grade.UNANSWERED)
+
+
+@pytest.mark.on("net10")
+@pytest.mark.parametrize(
+    "seed",
+    [1440, 3331],
+    ids=["blocks that the C# compiler merged", "calls merged before a finally block"],
+)
+def test_merged_code_gives_no_wrong_line(lens, seed):
+    score = Score()
+    score.add(Batch([seed]), lens, "optimized")
+    assert not score.faults
+    assert score.graded(Grade.AMONG_CANDIDATES)
+    assert not score.graded(Grade.WRONG, Grade.UNANSWERED)
