@@ -52,7 +52,7 @@ static class Scenes {
 
     [MethodImpl(Apart)]
     static void Merged(int x) {
-        if (x > 3) {
+        if (Sink == int.MinValue) {
             Sink += x;
             Probe.Hit(x); // merged first
         } else {
