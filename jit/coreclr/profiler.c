@@ -146,8 +146,10 @@ static hresult initialize(void *self, void *unknown)
     (void)self;
     uint32_t events = MONITOR_CACHE_SEARCHES;
     const char *mode = getenv("JITLENS_MODE");
+    // JITMinOpts alone keeps every frame. Code for a debugger also keeps each statement and
+    // variable apart, and is a fifth slower.
     if (mode && strcmp(mode, "unoptimized") == 0)
-        events |= DISABLE_INLINING | DISABLE_OPTIMIZATIONS;
+        events |= DISABLE_INLINING | (getenv("JITLENS_FRAMES_ONLY") ? 0 : DISABLE_OPTIMIZATIONS);
     return subscribe(unknown, events, 0);
 }
 

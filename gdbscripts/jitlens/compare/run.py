@@ -21,6 +21,7 @@ from jitlens.hooks import breakpoints, environment, signals
 DEFAULT_MAX_STOPS = 1000
 DEFAULT_TIMEOUT = 600
 
+_FRAMES_ONLY = "JITLENS_FRAMES_ONLY"
 _TICKS_A_SECOND = 4
 _TICKS_BETWEEN_PROGRESS = 10 * _TICKS_A_SECOND
 
@@ -69,6 +70,8 @@ class Run:
             cleanup.enter_context(breakpoints.keeping_precompiled_code())
             cleanup.enter_context(signals.passing_aborts())
             cleanup.enter_context(misses.copied_to(self.warnings))
+            gdb.execute(f"set environment {_FRAMES_ONLY}=1")
+            cleanup.callback(gdb.execute, f"unset environment {_FRAMES_ONLY}")
             source = cleanup.enter_context(self.plan.input.for_one_run())
             points = cleanup.enter_context(sites.breakpoints_at(self.plan.sites))
             for registry, handler in (
