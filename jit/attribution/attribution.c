@@ -12,7 +12,8 @@ enum {
 };
 
 // Each call that is settled may settle its neighbours, so the rounds go back and forth.
-static void narrow_by_order(struct matching *matching, struct order *order)
+static void narrow_by_order(struct matching *matching, struct order *order,
+                            enum order_demand demand)
 {
     uint32_t count = matching->code.events.count;
     bool changed = true;
@@ -20,7 +21,7 @@ static void narrow_by_order(struct matching *matching, struct order *order)
         changed = false;
         for (uint32_t index = 0; index < count; index++)
             changed |= order_narrow(
-                order, &matching->code.events.items[round % 2 ? count - 1 - index : index]);
+                order, &matching->code.events.items[round % 2 ? count - 1 - index : index], demand);
     }
 }
 
@@ -30,21 +31,21 @@ static unsigned is_live(const struct matching *matching, const void *subject, ui
     return !matching_step(matching, step)->is_dead;
 }
 
-// The surer evidence goes first.
+// The surer evidence goes first, and the guess that no calls were merged goes last.
 static void match_calls(struct matching *matching, struct order *order)
 {
     struct event *events = matching->code.events.items;
-    narrow_by_order(matching, order);
+    narrow_by_order(matching, order, SOME_PATH);
     for (uint32_t index = 0; index < matching->code.events.count; index++) {
         if (events[index].candidates.count > 1)
             scope_filter(matching, &events[index].marks, &events[index].candidates);
     }
-    narrow_by_order(matching, order);
+    narrow_by_order(matching, order, SOME_PATH);
     for (uint32_t index = 0; index < matching->code.events.count; index++) {
         if (events[index].candidates.count > 1)
             calls_compare_arguments(matching, &events[index]);
     }
-    narrow_by_order(matching, order);
+    narrow_by_order(matching, order, EVERY_PATH);
     if (matching->is_optimized)
         merges_add_candidates(matching);
     for (uint32_t index = 0; index < matching->code.events.count; index++)

@@ -102,7 +102,7 @@ static uint32_t sole_field_access(const struct matching *matching, const struct 
 static void narrow(struct matching *matching, struct order *order, struct event *event)
 {
     matching_keep_best(matching, &event->candidates, matching_region_score, event);
-    order_narrow(order, event);
+    order_narrow(order, event, EVERY_PATH);
     if (event->candidates.count > 1 && event->marks.count > 1)
         scope_filter(matching, &event->marks, &event->candidates);
 }

@@ -98,6 +98,10 @@ static bool can_both_run(struct matching *matching, uint32_t first, uint32_t sec
     graph_offer(flow, first < second ? first : second);
     uint32_t budget = LONGEST_SEARCH;
     for (uint32_t at; budget-- && (at = graph_take(flow)) != NOWHERE;) {
+        // The end of a finally block leads to the target of every `leave`, not only of ours.
+        const struct step *step = matching_step(matching, at);
+        if (step->traits & STEP_ENDS_HANDLER && step->handler == IN_FINALLY)
+            continue;
         struct index_list successors = graph_neighbours(flow, at, FORWARD);
         for (uint32_t index = 0; index < successors.count; index++) {
             if (successors.items[index] == later)

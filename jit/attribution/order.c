@@ -259,8 +259,8 @@ bool order_allows(struct order *order, const struct event *event, uint32_t step,
     return is_allowed;
 }
 
-// One step explains every path through the event, unless the JIT merged several.
-static void narrow(struct order *order, struct event *event, enum direction direction)
+static void narrow(struct order *order, struct event *event, enum direction direction,
+                   enum order_demand demand)
 {
     struct matching *matching = order->matching;
     const index_array *neighbours = &events_near(order, event, direction)->items;
@@ -283,7 +283,7 @@ static void narrow(struct order *order, struct event *event, enum direction dire
     }
     uint32_t needed = voters ? 1 : 0;
     for (uint32_t index = 0; index < candidates->count; index++) {
-        if (supporters[index] == voters)
+        if (demand == EVERY_PATH && supporters[index] == voters)
             needed = voters;
     }
     uint32_t kept = 0;
@@ -294,12 +294,12 @@ static void narrow(struct order *order, struct event *event, enum direction dire
     candidates->count = kept;
 }
 
-bool order_narrow(struct order *order, struct event *event)
+bool order_narrow(struct order *order, struct event *event, enum order_demand demand)
 {
     uint32_t count_before = event->candidates.count;
     for (int direction = BACKWARD; direction >= FORWARD; direction--) {
         if (event->candidates.count > 1 && !event->is_approximate)
-            narrow(order, event, (enum direction)direction);
+            narrow(order, event, (enum direction)direction, demand);
     }
     return event->candidates.count < count_before;
 }
