@@ -103,3 +103,10 @@ def test_merged_code_gives_no_wrong_line(lens, seed):
     assert not score.faults
     assert score.graded(Grade.AMONG_CANDIDATES)
     assert not score.graded(Grade.WRONG, Grade.UNANSWERED)
+
+
+@pytest.mark.on("net10")
+def test_a_merged_call_does_not_shift_its_neighbours(lens):
+    score = Score()
+    score.add(Batch([7592]), lens, "optimized")
+    assert len(score.graded(Grade.RIGHT)) == len(score.cases) > 0
