@@ -20,7 +20,8 @@
 #include "jit/base/thread.h"
 
 enum {
-    EXIT_WAITS = 1000, // which make one second
+    EXIT_PAUSE = NANOSECONDS_PER_SECOND / 200,
+    EXIT_PAUSES = 6000, // the profiler may be busy for seconds with earlier samples
     // The kernel's encoding of a thread's clocks, in posix-timers.h.
     CPUCLOCK_PROF = 0, // counts ticks
     CPUCLOCK_VIRT = 1, // counts those in user mode
@@ -248,8 +249,8 @@ __attribute__((destructor)) static void wait_for_profiler(void)
     if (!ring || getpid() != process_id)
         return;
     uint64_t last = ring->head;
-    struct timespec pause = duration(NANOSECONDS_PER_SECOND / EXIT_WAITS);
-    for (int wait = 0; wait < EXIT_WAITS && ring->state == SAMPLER_RUNNING && ring->unwound < last;
+    struct timespec pause = duration(EXIT_PAUSE);
+    for (int wait = 0; wait < EXIT_PAUSES && ring->state == SAMPLER_RUNNING && ring->unwound < last;
          wait++)
         nanosleep(&pause, NULL);
 }

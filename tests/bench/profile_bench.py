@@ -15,12 +15,14 @@ SAMPLE_PROFILER = {
 CALL_PROFILER = {"MONO_ENV_OPTIONS": "--profile=log:calls,output=/dev/null"}
 
 
-def loop_ratios(bench, lens, calls, peer_settings):
-    command = [*lens.compile("../bench/steady_work").command, "calls", str(calls)]
+def loop_ratios(bench, lens, calls, peer_settings, peer_divisor=1):
+    """A slow peer makes only a part of the calls, so that the others can run long enough."""
+    program = [*lens.compile("../bench/steady_work").command, "calls"]
+    command, shorter = ([*program, str(count)] for count in (calls, calls // peer_divisor))
     plain, ours, peer = bench.interleave(
         lambda: float(lens.run(command).stderr),
         lambda: float(lens.run(PROFILE + command).stderr),
-        lambda: float(lens.run(command, peer_settings).stderr),
+        lambda: float(lens.run(shorter, peer_settings).stderr) * peer_divisor,
     )
     return median_ratio(ours, plain), median_ratio(peer, plain)
 
@@ -32,7 +34,8 @@ def measure_sampling_on_coreclr(bench):
 
 def measure_sampling_on_mono(bench):
     """Debian's Mono comes without the log profiler, and ignores the option."""
-    ours, peer = loop_ratios(bench, Lens(bench.lens.folder, "mono6.12"), 200_000, CALL_PROFILER)
+    lens = Lens(bench.lens.folder, "mono6.12")
+    ours, peer = loop_ratios(bench, lens, 1_000_000, CALL_PROFILER, peer_divisor=25)
     yield Figure("The same on Mono", ours, 1.02, peer)
 
 

@@ -1,7 +1,9 @@
 import os
 import re
 import signal
+import time
 import xml.etree.ElementTree as ET
+from pathlib import Path
 
 import pytest
 
@@ -15,10 +17,10 @@ def by_name(profile):
     return {method["display"]: method for method in profile["methods"]}
 
 
-def assert_true_shares(profile, output, names=LOOPS, time="self_ms"):
+def assert_true_shares(profile, output, names=LOOPS, key="self_ms"):
     """Against the CPU time that the kernel charged to each loop."""
     truth = [int(number) for number in re.search(r"truth (.*)", output)[1].split()]
-    found = [by_name(profile)[name][time] for name in names]
+    found = [by_name(profile)[name][key] for name in names]
     shares = [100 * part / sum(found) for part in found]
     assert shares == pytest.approx([100 * part / sum(truth) for part in truth], abs=3)
     assert sum(found) == pytest.approx(sum(truth), rel=0.1)
@@ -50,10 +52,10 @@ def test_inlined_loops_get_their_own_time_in_every_form(lens):
     assert "NoInlining" in (call["cause"] or call["reason"])
 
     lines = (lens.folder / "stacks.txt").read_text().splitlines()
-    stacks = {stack: int(time) for stack, time in (line.rsplit(" ", 1) for line in lines)}
+    stacks = {stack: int(spent) for stack, spent in (line.rsplit(" ", 1) for line in lines)}
     assert sum(stacks.values()) == profile["sampled_ms"]
     path = "Shares.Main;Shares.Round;Shares.Outer;Shares.Small"
-    in_small = sum(time for stack, time in stacks.items() if stack.endswith(path))
+    in_small = sum(spent for stack, spent in stacks.items() if stack.endswith(path))
     assert in_small == methods["Shares.Small"]["self_ms"]
 
     boxes = ET.parse(lens.folder / "graph.svg").findall(f"{SVG}g[{SVG}title]")
@@ -156,6 +158,24 @@ def test_nearly_all_of_roslyns_samples_reach_the_start_of_their_thread(lens):
     profile = lens.jitlens("profile", "--json", "--", *command).json()
     assert profile["samples"] > 100
     assert profile["cut_short"] <= profile["samples"] / 100 + 2
+
+
+def test_a_program_that_ends_waits_for_a_profiler_that_is_behind(lens):
+    command = [toolchain.JITLENS, "profile", "--json", "--", *lens.compile("time_shares").command]
+    with process.started([*command, "5"], lens.variables()) as profiler:
+        children = Path(f"/proc/{profiler.pid}/task/{profiler.pid}/children")
+        while not any(
+            "jitlens-samples" in Path(f"/proc/{child}/maps").read_text()
+            for child in children.read_text().split()
+        ):
+            time.sleep(0.005)
+        profiler.send_signal(signal.SIGSTOP)
+        assert profiler.stderr.readline().startswith("truth")
+        time.sleep(2)
+
+        profiler.send_signal(signal.SIGCONT)
+        (profile,) = process.json_objects(profiler.communicate(timeout=process.TIMEOUT)[0])
+    assert profile["cut_short"] < profile["samples"] / 10
 
 
 def test_a_running_process_can_be_sampled_again_and_again_and_runs_on(lens):

@@ -99,7 +99,7 @@ static bool is_in_funclet(const struct machine_frame *frame)
 static bool unwind(struct stack *stack, struct code_name *top)
 {
     static uint8_t bytes[STACK_SIZE];
-    uint64_t bottom = current.registers[DWARF_RSP] - RED_ZONE_SIZE;
+    uint64_t bottom = current.registers[DWARF_RSP]; // as from a task clock, with no red zone
     ssize_t size = process_vm_readv(process, &(struct iovec){bytes, sizeof(bytes)}, 1,
                                     &(struct iovec){(void *)bottom, sizeof(bytes)}, 1, 0);
     struct stack_copy copy = {bottom, {bytes, size < 0 ? 0 : (size_t)size}, {thread_pointer}};

@@ -29,6 +29,8 @@ struct thread {
     double recent_time;        // both fade with each tick
     double recent_waits;
     double owed; // periods that no sample stands for yet
+    double
+        awaited; // samples that its task clock should have, going by the ticks since the last drain
     uint32_t idle_drains;
     uint32_t ticks_to_wait;
     struct task_clock clock;
@@ -78,11 +80,12 @@ static bool reaches(const struct thread *thread, uint32_t reach, const uint64_t 
 
 static void take_clock_sample(void *context, const struct clock_sample *taken)
 {
-    const struct thread *thread = context;
+    struct thread *thread = context;
     if (!reaches(thread, thread->clock.reach, taken->registers))
         return;
     struct sample sample = {.periods = 1, .stack_bottom = taken->registers[DWARF_RSP]};
     memcpy(sample.registers, taken->registers, sizeof(sample.registers));
+    thread->awaited--;
     struct bytes stack = taken->stack;
     stack.size = MIN(stack.size, thread->stack_top - sample.stack_bottom);
     thread->pacing->take(thread->pacing->context, &sample, stack);
@@ -90,7 +93,9 @@ static void take_clock_sample(void *context, const struct clock_sample *taken)
 
 static void drain(struct thread *thread)
 {
-    thread->pacing->lost += task_clock_drain(&thread->clock, take_clock_sample, thread);
+    if (!task_clock_drain(&thread->clock, take_clock_sample, thread) && thread->awaited > 0)
+        thread->pacing->lost += (uint64_t)thread->awaited;
+    thread->awaited = 0;
 }
 
 void pacing_drain(struct pacing *pacing)
@@ -186,7 +191,10 @@ void pacing_add_tick(struct pacing *pacing, struct sample *tick, struct bytes st
         return;
     }
     double elapsed = (double)tick->periods * (double)pacing->timer_period;
-    thread->owed += elapsed * (1 - share_of_clock(thread, tick, position)) / (double)pacing->period;
+    double periods = elapsed / (double)pacing->period;
+    double share = share_of_clock(thread, tick, position);
+    thread->awaited += periods * share;
+    thread->owed += periods * (1 - share);
     tick->periods = (uint32_t)MIN(thread->owed, UINT32_MAX);
     thread->owed -= tick->periods;
     if (tick->periods)

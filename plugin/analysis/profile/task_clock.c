@@ -78,14 +78,16 @@ static bool read_sample(struct reader *record, struct clock_sample *sample)
     return !record->failed;
 }
 
-uint64_t task_clock_drain(struct task_clock *clock,
-                          void (*take)(void *context, const struct clock_sample *), void *context)
+bool task_clock_drain(struct task_clock *clock,
+                      void (*take)(void *context, const struct clock_sample *), void *context)
 {
     if (!clock->page)
-        return 0;
+        return true;
     const uint8_t *buffer = (const uint8_t *)clock->page + getpagesize();
     uint64_t head = __atomic_load_n(&clock->page->data_head, __ATOMIC_ACQUIRE);
-    uint64_t lost = 0;
+    // The kernel reports a loss only before a later sample, which may never come.
+    bool has_room =
+        clock->buffer_size - (head - clock->page->data_tail) >= clock->reach + RECORD_OVERHEAD;
     for (uint64_t tail = clock->page->data_tail; tail < head;) {
         size_t start = tail % clock->buffer_size;
         const struct perf_event_header *header = (const void *)(buffer + start);
@@ -101,12 +103,8 @@ uint64_t task_clock_drain(struct task_clock *clock,
         struct clock_sample sample;
         if (header->type == PERF_RECORD_SAMPLE && read_sample(&record, &sample))
             take(context, &sample);
-        if (header->type == PERF_RECORD_LOST) {
-            reader_u64(&record); // the event's id
-            lost += reader_u64(&record);
-        }
         tail += bytes.size;
     }
     __atomic_store_n(&clock->page->data_tail, head, __ATOMIC_RELEASE);
-    return lost;
+    return has_room;
 }

@@ -29,6 +29,6 @@ struct clock_sample {
     struct bytes stack; // from rsp on
 };
 
-// Hands over the samples that are waiting. Returns how many found no room.
-uint64_t task_clock_drain(struct task_clock *clock,
-                          void (*take)(void *context, const struct clock_sample *), void *context);
+// Hands over the samples that are waiting. False if others may have found no room.
+bool task_clock_drain(struct task_clock *clock,
+                      void (*take)(void *context, const struct clock_sample *), void *context);

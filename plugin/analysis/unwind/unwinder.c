@@ -49,16 +49,6 @@ struct unwinder {
     uint32_t refresh_count;
 };
 
-struct error *unwinder_create(pid_t process, struct target *target, struct unwinder **unwinder)
-{
-    *unwinder = memory_allocate(sizeof(**unwinder));
-    if (!*unwinder)
-        return &error_no_memory;
-    **unwinder =
-        (struct unwinder){.process = process, .target = target, .memory = process_memory(process)};
-    return NULL;
-}
-
 void unwinder_destroy(struct unwinder *unwinder)
 {
     if (!unwinder)
@@ -72,6 +62,33 @@ void unwinder_destroy(struct unwinder *unwinder)
     memory_free(unwinder);
 }
 
+static bool overlaps_code(const struct mapping_list *list, const struct mapping *mapping)
+{
+    for (const struct mapping *other = list->items; other < list->items + list->count; other++) {
+        if (other->is_executable && other->start < mapping->end && mapping->start < other->end)
+            return true;
+    }
+    return false;
+}
+
+// A stack may be older than the unloading of a library in it, as of .NET's host at the end.
+static void keep_unloaded(const struct mapping_list *old, struct arena *arena,
+                          struct mapping_list *list)
+{
+    struct mapping *all = ARENA_NEW(arena, struct mapping, (size_t)list->count + old->count);
+    if (!all)
+        return;
+    list->items = memcpy(all, list->items, list->count * sizeof(*all));
+    for (uint32_t index = 0; index < old->count; index++) {
+        struct mapping mapping = old->items[index];
+        if (!mapping.is_executable || !strstr(mapping.path, ".so") || overlaps_code(list, &mapping))
+            continue;
+        mapping.path = arena_copy_string(arena, mapping.path);
+        if (mapping.path)
+            all[list->count++] = mapping;
+    }
+}
+
 // Keeps the old list when the process has ended.
 static bool read_mappings(struct unwinder *unwinder)
 {
@@ -80,6 +97,8 @@ static bool read_mappings(struct unwinder *unwinder)
     struct error *error = process_mappings(unwinder->process, &arena, &mappings);
     bool is_read = !error && mappings.count > 0;
     error_destroy(error);
+    if (is_read)
+        keep_unloaded(&unwinder->mappings, &arena, &mappings);
     arena_deinit(is_read ? &unwinder->mapping_arena : &arena);
     if (is_read) {
         unwinder->mapping_arena = arena;
@@ -87,6 +106,18 @@ static bool read_mappings(struct unwinder *unwinder)
     }
     unwinder->mappings_are_fresh = true;
     return is_read;
+}
+
+struct error *unwinder_create(pid_t process, struct target *target, struct unwinder **unwinder)
+{
+    *unwinder = memory_allocate(sizeof(**unwinder));
+    if (!*unwinder)
+        return &error_no_memory;
+    **unwinder =
+        (struct unwinder){.process = process, .target = target, .memory = process_memory(process)};
+    read_mappings(*unwinder);
+    (*unwinder)->mappings_are_fresh = false;
+    return NULL;
 }
 
 void unwinder_refresh(struct unwinder *unwinder)
@@ -190,6 +221,8 @@ static const struct site *find_site(struct unwinder *unwinder, const struct mach
         return NULL;
     entry->pointer = site;
     describe_site(unwinder, frame, site);
+    if (site->kind == SITE_UNKNOWN && !site->name.library) // its mapping may be newer than our list
+        map_remove(&unwinder->sites, key);
     return site;
 }
 
