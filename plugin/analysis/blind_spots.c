@@ -5,6 +5,7 @@
 #include "plugin/inference/inference.h"
 
 enum {
+    OLDEST_CODES = 100,
     LARGEST_UNASKED_INLINEE = 20, // IL bytes, for a compiler that writes a native library
 };
 
@@ -58,15 +59,17 @@ static struct error *search_assembly(struct survey *survey, const struct method 
     return NULL;
 }
 
-// A late attach lists the code that it finds before any other, so it is the oldest.
+// A late attach lists the code that it finds at once, while the JIT goes on.
 static bool has_earlier_code(struct target *target, struct code_list codes)
 {
-    for (uint32_t index = 0; index < codes.count; index++) {
+    for (uint32_t index = 0, tries = 0; index < codes.count && tries < OLDEST_CODES; index++) {
         const struct code *code = codes.items[index];
         if (code->tier < TIER_OPTIMIZED || code->tier > TIER_OSR || !code->root->module)
             continue;
         const struct record *record = target_record(target, code);
-        return record && record->may_hide_inlinees;
+        if (record && record->may_hide_inlinees)
+            return true;
+        tries++;
     }
     return false;
 }

@@ -32,8 +32,8 @@ static bool accesses_memory(enum il_opcode opcode)
     return opcode == IL_LDFLD || opcode == IL_STFLD || (opcode >= IL_LDLEN && opcode <= IL_STELEM);
 }
 
-// Other spans only repeat the last statement's place. A
-// statement with no code shares its offset with whatever follows, which more paths may reach.
+// Other spans only repeat the last statement's place. A statement with no code shares its offset
+// with whatever follows, which more paths may reach.
 static bool is_witness(const struct placer *placer, const struct span *span)
 {
     const struct span *last = record_span_at(placer->record, span->offset);
