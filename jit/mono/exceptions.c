@@ -9,6 +9,8 @@ static __thread struct {
     bool has_announced_unhandled;
 } thread;
 
+static MonoProfilerHandle watcher;
+
 struct search {
     MonoClass *thrown; // NULL to look for any frame at all
     bool has_frame;
@@ -89,19 +91,6 @@ static void remember(MonoObject *exception)
     thread.last_thrown = exception ? mono_gchandle_new_weakref(exception, false) : 0;
 }
 
-static void on_throw(MonoProfiler *profiler, MonoObject *exception)
-{
-    (void)profiler;
-    announce(exception, debugger_announce_throw);
-    if (!debugger_awaits_unhandled())
-        return;
-    remember(exception);
-    if (is_surely_unhandled(exception)) {
-        thread.has_announced_unhandled = true;
-        announce(exception, debugger_announce_unhandled);
-    }
-}
-
 // An exception that a filter might have caught is known to be unhandled only when the runtime, with
 // no managed frame left, is about to print it or to raise its event.
 static void on_begin_invoke(MonoProfiler *profiler, MonoMethod *method)
@@ -122,6 +111,21 @@ static void on_begin_invoke(MonoProfiler *profiler, MonoMethod *method)
     }
 }
 
+static void on_throw(MonoProfiler *profiler, MonoObject *exception)
+{
+    (void)profiler;
+    announce(exception, debugger_announce_throw);
+    if (!debugger_awaits_unhandled())
+        return;
+    remember(exception);
+    // Not before, as it slows every reflective call.
+    mono_profiler_set_method_begin_invoke_callback(watcher, on_begin_invoke);
+    if (is_surely_unhandled(exception)) {
+        thread.has_announced_unhandled = true;
+        announce(exception, debugger_announce_unhandled);
+    }
+}
+
 static void on_thread_stopping(MonoProfiler *profiler, uintptr_t id)
 {
     (void)profiler;
@@ -131,7 +135,7 @@ static void on_thread_stopping(MonoProfiler *profiler, uintptr_t id)
 
 void exceptions_watch(MonoProfilerHandle profiler)
 {
+    watcher = profiler;
     mono_profiler_set_exception_throw_callback(profiler, on_throw);
-    mono_profiler_set_method_begin_invoke_callback(profiler, on_begin_invoke);
     mono_profiler_set_thread_stopping_callback(profiler, on_thread_stopping);
 }
