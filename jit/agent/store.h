@@ -72,7 +72,7 @@ struct store_header {
     struct store_control control;
 };
 
-// An ELF object of up to about 1,000 records. The first four fields are GDB's `jit_code_entry`.
+// An ELF object of many records. The first four fields are GDB's `jit_code_entry`.
 struct store_chunk {
     uint64_t next;
     uint64_t previous;
