@@ -148,8 +148,11 @@ static hresult initialize(void *self, void *unknown)
     const char *mode = getenv("JITLENS_MODE");
     // JITMinOpts alone keeps every frame. Code for a debugger also keeps each statement and
     // variable apart, and is a fifth slower.
-    if (mode && strcmp(mode, "unoptimized") == 0)
-        events |= DISABLE_INLINING | (getenv("JITLENS_FRAMES_ONLY") ? 0 : DISABLE_OPTIMIZATIONS);
+    if (mode && strcmp(mode, "unoptimized") == 0) {
+        coreclr_runtime.needs_frames_only = getenv("JITLENS_FRAMES_ONLY");
+        events |=
+            DISABLE_INLINING | (coreclr_runtime.needs_frames_only ? 0 : DISABLE_OPTIMIZATIONS);
+    }
     return subscribe(unknown, events, 0);
 }
 

@@ -1,11 +1,14 @@
 // The runtime that loaded us. Set once, before any other part of the adapter runs.
 #pragma once
 
+#include <stdbool.h>
+
 #include "jit/coreclr/com.h"
 
 struct coreclr_runtime {
-    void *info;       // ICorProfilerInfo12
-    unsigned version; // the major one
+    void *info;             // ICorProfilerInfo12
+    unsigned version;       // the major one
+    bool needs_frames_only; // an unoptimized run in which nobody will look at a variable
 };
 
 extern struct coreclr_runtime coreclr_runtime;

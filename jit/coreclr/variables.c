@@ -143,6 +143,8 @@ static void fill_gaps(struct variable_claims claims)
 void coreclr_describe_variables(struct arena *arena, struct variable_claims claims,
                                 struct record *record)
 {
+    if (coreclr_runtime.needs_frames_only)
+        return;
     if (record->tier < TIER_OPTIMIZED)
         fill_gaps(claims);
     struct variable_source source = {

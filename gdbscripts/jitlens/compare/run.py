@@ -70,8 +70,9 @@ class Run:
             cleanup.enter_context(breakpoints.keeping_precompiled_code())
             cleanup.enter_context(signals.passing_aborts())
             cleanup.enter_context(misses.copied_to(self.warnings))
-            gdb.execute(f"set environment {_FRAMES_ONLY}=1")
-            cleanup.callback(gdb.execute, f"unset environment {_FRAMES_ONLY}")
+            if not any(site.has_condition for site in self.plan.sites):
+                gdb.execute(f"set environment {_FRAMES_ONLY}=1")
+                cleanup.callback(gdb.execute, f"unset environment {_FRAMES_ONLY}")
             source = cleanup.enter_context(self.plan.input.for_one_run())
             points = cleanup.enter_context(sites.breakpoints_at(self.plan.sites))
             for registry, handler in (

@@ -1,6 +1,7 @@
 """Where a comparison stops."""
 
 import contextlib
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,10 @@ class Site:
     commands: tuple[str, ...]  # that set its breakpoints
     reads_stack: bool = False
     visible_depth: int = _WHOLE_STACK  # frames that the program sees, the called method included
+
+    @property
+    def has_condition(self) -> bool:
+        return any(re.search(r"\bif\b", command) for command in self.commands)
 
 
 def _constructors(name: str) -> Site:

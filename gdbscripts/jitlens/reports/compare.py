@@ -2,6 +2,7 @@
 
 import os
 
+import gdb
 from jitlens import batch
 from jitlens.compare import report, result, run, sites, streams
 from jitlens.errors import Error
@@ -27,6 +28,8 @@ def main(request: batch.Request) -> int:
         input=streams.ReplayedInput(None if os.isatty(_STDIN) else _STDIN),
         tell=batch.tell,
     )
+    # Only managed frames are compared, and the C library's debugging information is slow to read.
+    gdb.execute("set debug-file-directory")
     found = result.compare(plan)
     if request.has("--json"):
         request.write_json(found)
