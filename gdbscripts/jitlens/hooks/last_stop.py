@@ -83,7 +83,7 @@ def _before_banner() -> None:
     hit = [point for point in _just_hit if point.is_valid()]
     _just_hit.clear()
     _thread_before_instruction, _depth, _copy = gdb.selected_thread(), None, (0, 0)
-    if not _symbols_can_wait(hit):
+    if gdb.selected_thread() is None or not _symbols_can_wait(hit):
         symbols.synchronize()
     if gdb.selected_thread() is None or not session.has_store():
         return
