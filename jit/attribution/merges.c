@@ -95,12 +95,14 @@ static bool can_both_run(struct matching *matching, uint32_t first, uint32_t sec
     struct graph *flow = &matching->il.flow;
     uint32_t later = first < second ? second : first;
     graph_begin_search(flow);
-    graph_offer(flow, first < second ? first : second);
+    uint32_t earlier = first < second ? first : second;
+    bool starts_in_finally = matching_step(matching, earlier)->handler == IN_FINALLY;
+    graph_offer(flow, earlier);
     uint32_t budget = LONGEST_SEARCH;
     for (uint32_t at; budget-- && (at = graph_take(flow)) != NOWHERE;) {
         // The end of a finally block leads to the target of every `leave`, not only of ours.
         const struct step *step = matching_step(matching, at);
-        if (step->traits & STEP_ENDS_HANDLER && step->handler == IN_FINALLY)
+        if (step->traits & STEP_ENDS_HANDLER && step->handler == IN_FINALLY && !starts_in_finally)
             continue;
         struct index_list successors = graph_neighbours(flow, at, FORWARD);
         for (uint32_t index = 0; index < successors.count; index++) {
