@@ -79,7 +79,8 @@ TEST(a_line_matches_only_the_method_that_it_is_in)
     CU_ASSERT(location_matches("shop.cs:14", &record));
     CU_ASSERT(location_matches("src/shop.cs:12", &record));
     CU_ASSERT(location_matches(LOCATION_ANY_SOURCE, &record));
-    CU_ASSERT_FALSE(location_matches("shop.cs:9", &record));
+    CU_ASSERT(location_matches("shop.cs:6", &record)); // it may be the signature
+    CU_ASSERT_FALSE(location_matches("shop.cs:5", &record));
     CU_ASSERT_FALSE(location_matches("shop.cs:15", &record));
     CU_ASSERT_FALSE(location_matches("other.cs:14", &record));
 }
