@@ -19,7 +19,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
     -Wno-format-nonliteral -Wno-missing-field-initializers $(if $(CI),-Werror)
 LANGUAGE := -std=gnu11 -I. -isystem $(PYTHON_INCLUDE) -isystem /usr/include/mono-2.0 \
     -D_GNU_SOURCE -DPy_LIMITED_API=0x030B0000 -DJITLENS_VERSION='"$(VERSION)"'
-CODE := -fPIC -fvisibility=hidden -fexceptions -ffunction-sections -fdata-sections -pthread \
+CODE := -fPIC -fno-plt -fvisibility=hidden -fexceptions -ffunction-sections -fdata-sections -pthread \
     -ffile-prefix-map='$(CURDIR)'=.
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CODE) $(CPPFLAGS) -MMD -MP
 LINK = $(CC) -pthread -Wl,--gc-sections,--as-needed,-z,relro $(LDFLAGS)
@@ -76,12 +76,13 @@ INPUTS = $(filter %.o %.a,$^)
 $(SHARED): $(call objects_of,$(SHARED_SOURCES)) build/objects/sources
 	$(ARCHIVE)
 
-# Never stripped: GDB finds the hidden descriptor of its JIT interface through .symtab.
+# It keeps .symtab, through which GDB finds the hidden descriptor of its JIT interface. Its own DWARF
+# would slow every GDB, and catch breakpoints meant for the program: `make LIBRARY_DWARF=1` keeps it.
 $(LIBRARY): $(call objects_of,$(ADAPTER_SOURCES)) $(SHARED) Makefile
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
 	$(LINK_SHARED) -Wl,-z,defs,-z,nodelete $(if $(CI),,-Wl,--warn-unresolved-symbols) \
-	    $(INPUTS) $(GUEST_LIBRARIES) -o $@
+	    $(if $(LIBRARY_DWARF),,-Xlinker --strip-debug) $(INPUTS) $(GUEST_LIBRARIES) -o $@
 	ln -sf $(@F) $(@D)/$(MONO_PROFILER)
 
 $(EXTENSION): $(call objects_of,$(EXTENSION_SOURCES)) $(SHARED) Makefile
@@ -122,6 +123,7 @@ install: all
 	install -D -m 644 $(LIBRARY) $(EXTENSION) -t "$(ROOT)/lib/jitlens"
 	ln -s $(notdir $(LIBRARY)) "$(ROOT)/lib/jitlens/$(MONO_PROFILER)"
 	$(call install_tree,gdbscripts,share/jitlens,-not -name '*.pyc')
+	$(PYTHON) -m compileall -q -s "$(ROOT)" --invalidation-mode checked-hash "$(ROOT)/share/jitlens"
 	$(call install_tree,docs,share/doc/jitlens,-not -name '*.in')
 	install -D -m 644 $(MANUAL) -t "$(ROOT)/share/man/man1"
 	install -D -m 644 plugin/cli/completion.bash "$(ROOT)/$(COMPLETION)"

@@ -1,6 +1,8 @@
 #include "jit/attribution/exact_spans.h"
 
+#include "jit/attribution/byte_pairs.h"
 #include "jit/attribution/machine_code.h"
+#include "jit/base/memory.h"
 
 enum {
     MOST_ALTERNATIVES = 256,
@@ -13,6 +15,7 @@ struct walk {
     struct place place; // of the first of them
     uint32_t last_call; // the span of the latest call for that place, or zero
     uint32_t *lines;    // by node: that of its latest statement, plus one
+    uint32_t next_exit; // the last that was found, of the bytes that could begin a call or a jump
 };
 
 static void add_span(struct walk *walk, struct span span, const struct token_fact *call)
@@ -85,26 +88,24 @@ static void demote(struct span_list *list, uint32_t span_index)
 }
 
 // Decoding is most of the cost, and most ranges have no byte that could begin a call or a jump.
-static bool may_leave(struct bytes code, uint32_t offset, uint32_t end)
+static bool may_leave(struct walk *walk, uint32_t offset, uint32_t end)
 {
     enum {
-        OPCODE_CALL = 0xe8,
-        OPCODE_JUMP = 0xe9,
+        OPCODE_CALL = 0xe8, // the next is a jump
         OPCODE_GROUP_5 = 0xff,
-        INDIRECT_CALL = 2, // in the middle three bits of the next byte
-        INDIRECT_JUMP = 4,
+        MODRM_CALL = 2 << 3,
+        MODRM_JUMP = 4 << 3,
+        MODRM_EXTENSION = 7 << 3,
     };
-    for (; offset + 1 < end; offset++) {
-        uint8_t opcode = code.data[offset];
-        if (opcode < OPCODE_CALL)
-            continue;
-        unsigned extension = code.data[offset + 1] >> 3 & 7;
-        if (opcode == OPCODE_CALL || opcode == OPCODE_JUMP ||
-            (opcode == OPCODE_GROUP_5 &&
-             (extension == INDIRECT_CALL || extension == INDIRECT_JUMP)))
-            return true;
-    }
-    return false;
+    static const struct byte_pair exits[] = {
+        {BYTE_PAIR(OPCODE_CALL, 0), BYTE_PAIR(UINT8_MAX - 1, 0)},
+        {BYTE_PAIR(OPCODE_GROUP_5, MODRM_CALL), BYTE_PAIR(UINT8_MAX, MODRM_EXTENSION)},
+        {BYTE_PAIR(OPCODE_GROUP_5, MODRM_JUMP), BYTE_PAIR(UINT8_MAX, MODRM_EXTENSION)},
+    };
+    if (walk->next_exit <= offset)
+        walk->next_exit =
+            byte_pairs_find(walk->list->evidence->code, offset, exits, COUNT_OF(exits));
+    return walk->next_exit + 1 < end;
 }
 
 // Most marks only go on with the line of the one before.
@@ -123,7 +124,7 @@ static void add_range(struct walk *walk, uint32_t offset, uint32_t end)
     struct span_list *list = walk->list;
     const struct evidence *evidence = list->evidence;
     struct span span = {offset, SPAN_PLAIN, starts_statement(walk, offset)};
-    if (!may_leave(evidence->code, offset, end)) {
+    if (!may_leave(walk, offset, end)) {
         if (span.starts_statement || !goes_on(walk))
             add_span(walk, span, NULL);
         return;
@@ -146,7 +147,7 @@ static void add_range(struct walk *walk, uint32_t offset, uint32_t end)
             demote(list, walk->last_call);
         walk->last_call = call ? list->spans.count - 1 : 0;
         uint32_t next = offset + instruction.size;
-        if (next < end && !may_leave(evidence->code, next, end)) {
+        if (next < end && !may_leave(walk, next, end)) {
             add_span(walk, (struct span){next}, NULL);
             return;
         }
@@ -157,6 +158,7 @@ void spans_from_exact_marks(struct span_list *list)
 {
     const struct evidence *evidence = list->evidence;
     struct walk walk = {list, .lines = ARENA_NEW(list->arena, uint32_t, list->record->node_count)};
+    ARRAY_RESERVE(list->arena, &list->spans, evidence->mark_count + evidence->mark_count / 2 + 1);
     span_list_add_prologue(list, 0, (struct place){0});
     demote(list, 0); // it may poll the collector, but calls no method
 

@@ -8,13 +8,13 @@
 #include <stdatomic.h>
 
 #include "jit/attribution/capstone_memory.h"
+#include "jit/base/map.h"
 
 enum {
     LONGEST_HEAD = 7,
     REX = 0x40,
     REX_MASK = 0xf0,
-    FORM_SLOT_BITS = 14,
-    FORM_SLOTS = 1 << FORM_SLOT_BITS,
+    FORM_SLOTS = 1 << 14,
     MOST_FORMS = FORM_SLOTS / 4 * 3,
 };
 
@@ -189,7 +189,7 @@ static uint64_t extend_key(uint64_t key, uint8_t byte)
 // The slot that holds `key`, or the empty one where it belongs.
 static struct form *find_form(uint64_t key, bool *is_known)
 {
-    size_t slot = (key * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - FORM_SLOT_BITS);
+    size_t slot = map_scatter(key, FORM_SLOTS);
     for (;; slot = (slot + 1) % FORM_SLOTS) {
         uint64_t found = atomic_load_explicit(&forms[slot].key, memory_order_acquire);
         *is_known = found == key;

@@ -26,10 +26,16 @@ struct map {
 void map_deinit(struct map *map);
 #define AUTO_MAP __attribute__((cleanup(map_deinit)))
 
-// Fibonacci hashing: most keys are aligned addresses, whose low bits say nothing.
+// A slot among `count`, a power of two. Fibonacci hashing: most keys are aligned addresses, whose
+// low bits say nothing.
+static inline size_t map_scatter(uint64_t key, size_t count)
+{
+    return (key * UINT64_C(0x9e3779b97f4a7c15)) >> (__builtin_clzll(count) + 1);
+}
+
 static inline size_t map_home_slot(const struct map *map, uint64_t key)
 {
-    return (key * UINT64_C(0x9e3779b97f4a7c15)) >> (__builtin_clzll(map->capacity) + 1);
+    return map_scatter(key, map->capacity);
 }
 
 // The entry of `key`, or the empty one where it belongs.

@@ -10,6 +10,7 @@ enum {
     LEB_MORE = 0x80,
     LEB_SIGN = 0x40,
     LEB_BITS = 7,
+    LONGEST_LEB = 10,
 };
 
 void writer_deinit(struct writer *writer)
@@ -41,9 +42,14 @@ bool writer_grow(struct writer *writer, size_t extra)
 
 void writer_long_uleb(struct writer *writer, uint64_t value)
 {
+    if (writer->failed ||
+        (LONGEST_LEB > writer->capacity - writer->size && !writer_grow(writer, LONGEST_LEB)))
+        return;
+    uint8_t *next = writer->data + writer->size;
     for (; value >= LEB_MORE; value >>= LEB_BITS)
-        writer_u8(writer, (uint8_t)(value | LEB_MORE));
-    writer_u8(writer, (uint8_t)value);
+        *next++ = (uint8_t)(value | LEB_MORE);
+    *next++ = (uint8_t)value;
+    writer->size = (size_t)(next - writer->data);
 }
 
 void writer_sleb(struct writer *writer, int64_t value)

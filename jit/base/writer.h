@@ -50,12 +50,21 @@ static inline void writer_u64(struct writer *writer, uint64_t value)
 
 void writer_long_uleb(struct writer *writer, uint64_t value);
 
+// Most numbers take one byte or two, in no order that the processor could guess.
 static inline void writer_uleb(struct writer *writer, uint64_t value)
 {
-    if (value <= INT8_MAX)
-        writer_u8(writer, (uint8_t)value);
-    else
+    enum {
+        BITS = 7,
+    };
+    if (value >> 2 * BITS || writer->failed || writer->capacity - writer->size < 2) {
         writer_long_uleb(writer, value);
+        return;
+    }
+    bool is_long = value > INT8_MAX;
+    uint16_t bytes = (uint16_t)((value & INT8_MAX) | is_long << BITS | value >> BITS << (BITS + 1));
+    uint8_t *next = writer->data + writer->size;
+    writer->size += 1 + is_long;
+    memcpy(next, &bytes, sizeof(bytes));
 }
 
 void writer_sleb(struct writer *writer, int64_t value);

@@ -36,17 +36,17 @@ static const struct opcode_description {
 };
 
 // Runs of opcodes. Along a run, an implied operand counts up; otherwise the long opcode does.
+#define RUN(first, last, ...) [(first)...(last)] = {first, __VA_ARGS__}
 static const struct short_form {
     uint8_t first;
-    uint8_t last;
     uint16_t long_opcode;
     uint8_t operand;
     int8_t first_value;
 } short_forms[] = {
-    {0x02, 0x05, IL_LDARG, OPERAND_IMPLIED, 0},   {0x06, 0x09, IL_LDLOC, OPERAND_IMPLIED, 0},
-    {0x0a, 0x0d, IL_STLOC, OPERAND_IMPLIED, 0},   {0x0e, 0x13, IL_LDARG, OPERAND_INDEX8, 0},
-    {0x15, 0x1e, IL_LDC_I4, OPERAND_IMPLIED, -1}, {0x1f, 0x1f, IL_LDC_I4, OPERAND_INT8, 0},
-    {0x2b, 0x37, IL_BR, OPERAND_TARGET8, 0},      {0xde, 0xde, IL_LEAVE, OPERAND_TARGET8, 0},
+    RUN(0x02, 0x05, IL_LDARG, OPERAND_IMPLIED, 0),   RUN(0x06, 0x09, IL_LDLOC, OPERAND_IMPLIED, 0),
+    RUN(0x0a, 0x0d, IL_STLOC, OPERAND_IMPLIED, 0),   RUN(0x0e, 0x13, IL_LDARG, OPERAND_INDEX8, 0),
+    RUN(0x15, 0x1e, IL_LDC_I4, OPERAND_IMPLIED, -1), RUN(0x1f, 0x1f, IL_LDC_I4, OPERAND_INT8, 0),
+    RUN(0x2b, 0x37, IL_BR, OPERAND_TARGET8, 0),      RUN(0xde, 0xde, IL_LEAVE, OPERAND_TARGET8, 0),
 };
 
 static bool decode_opcode(uint32_t code, struct il_instruction *instruction, enum operand *operand)
@@ -56,20 +56,17 @@ static bool decode_opcode(uint32_t code, struct il_instruction *instruction, enu
         *operand = descriptions[code].operand;
         return true;
     }
-    for (const struct short_form *form = short_forms; form < short_forms + COUNT_OF(short_forms);
-         form++) {
-        if (code < form->first || code > form->last)
-            continue;
-        uint32_t step = code - form->first;
-        *operand = form->operand;
-        instruction->opcode = form->long_opcode;
-        if (*operand == OPERAND_IMPLIED)
-            instruction->constant = form->first_value + (int64_t)step;
-        else
-            instruction->opcode += step;
-        return true;
-    }
-    return false;
+    if (code >= COUNT_OF(short_forms) || !short_forms[code].first)
+        return false;
+    const struct short_form *form = &short_forms[code];
+    uint32_t step = code - form->first;
+    *operand = form->operand;
+    instruction->opcode = form->long_opcode;
+    if (*operand == OPERAND_IMPLIED)
+        instruction->constant = form->first_value + (int64_t)step;
+    else
+        instruction->opcode += step;
+    return true;
 }
 
 static bool set_target(const struct reader *reader, int32_t distance, uint32_t *target)

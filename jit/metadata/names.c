@@ -8,6 +8,7 @@
 enum {
     DECIMAL = 10,
     MOST_ARRAY_DIMENSIONS = 32,
+    NESTED_VISIBILITIES = 0x6, // ECMA-335, II.23.1.15
 };
 
 static const struct {
@@ -71,7 +72,8 @@ struct type_identity names_identify_type(const struct name_source *source, uint3
                                       metadata_string(metadata, TYPE_REF_NAME, token),
                                       token_table(scope) == TABLE_TYPE_REF ? scope : 0};
     }
-    uint32_t nesting = metadata_search(metadata, NESTED_CLASS_NESTED, token, 0);
+    bool is_nested = metadata_get(metadata, TYPE_DEF_FLAGS, token) & NESTED_VISIBILITIES;
+    uint32_t nesting = is_nested ? metadata_search(metadata, NESTED_CLASS_NESTED, token, 0) : 0;
     return (struct type_identity){metadata_string(metadata, TYPE_DEF_NAMESPACE, token),
                                   metadata_string(metadata, TYPE_DEF_NAME, token),
                                   metadata_get(metadata, NESTED_CLASS_ENCLOSING, nesting)};
@@ -394,7 +396,8 @@ static void write_generated_member(struct writer *text, struct generated_tail ta
 }
 
 static void write_display(struct writer *text, const struct name_scope *scope,
-                          const struct type_path *path, const char *method_name)
+                          const struct type_path *path, const char *method_name,
+                          uint32_t generic_count)
 {
     struct word name = {method_name, strlen(method_name)};
     struct generated_tail tail = find_generated_tail(path);
@@ -408,6 +411,8 @@ static void write_display(struct writer *text, const struct name_scope *scope,
     if (path->count > 0)
         writer_u8(text, '.');
     write_generated_member(text, tail, name, &arguments);
+    if (!generic_count)
+        return;
     arguments = list_cursor(scope, scope->method, scope->instantiation.method);
     write_arguments(text, &arguments, UINT32_MAX);
 }
@@ -444,7 +449,9 @@ struct error *names_describe_method(const struct name_scope *scope, const char *
         writer_text(&text, path.steps[index].name);
     }
     method->type = take_text(&text, arena);
-    write_display(&text, scope, &path, name);
+    struct reader header = reader_at(signature, 0);
+    write_display(&text, scope, &path, name,
+                  scope->instantiation.method.count + signature_method(&header).generic_count);
     method->display = take_text(&text, arena);
     write_parameters(&text, scope, signature);
     method->parameters = take_text(&text, arena);

@@ -16,6 +16,7 @@ enum {
     PORTABLE_MINOR_VERSION = 0x504d, // "PM"
     BEST_DEFLATE_RATIO = 1032,
     PDB_SIZE_LIMIT = 1 << 30,
+    SHORTEST_POINT_SIZE = 3, // a hidden one
 };
 
 static const char windows_pdb_signature[] = "Microsoft C/C++ MSF";
@@ -211,15 +212,10 @@ static struct error *find_document(const struct pdb *pdb, uint32_t row, const ch
     return NULL;
 }
 
-// The "Sequence Points Blob" of the Portable PDB format. With no `items`, only counts.
-static struct error *decode_points(const struct pdb *pdb, uint32_t method,
+// The "Sequence Points Blob" of the Portable PDB format.
+static struct error *decode_points(const struct pdb *pdb, uint32_t method, struct reader reader,
                                    struct sequence_point *items, uint32_t *count)
 {
-    *count = 0;
-    struct reader reader =
-        reader_at(metadata_blob(&pdb->metadata, METHOD_DEBUG_SEQUENCE_POINTS, method), 0);
-    if (!reader_remaining(&reader))
-        return NULL;
     signature_unsigned(&reader); // the locals' signature
     uint32_t document = token_row(metadata_get(&pdb->metadata, METHOD_DEBUG_DOCUMENT, method));
     struct source_position position = {0};
@@ -244,10 +240,9 @@ static struct error *decode_points(const struct pdb *pdb, uint32_t method,
             column += has_line ? (uint32_t)signature_signed(&reader) : signature_unsigned(&reader);
             has_line = true;
         }
-        if (items)
-            items[*count] = (struct sequence_point){
+        if (!reader.failed)
+            items[(*count)++] = (struct sequence_point){
                 il_offset, column, {position.file, is_hidden ? 0 : position.line}};
-        ++*count;
     }
     if (reader.failed)
         return error_create("a method's sequence points are cut short at offset %zu",
@@ -260,14 +255,15 @@ struct error *pdb_sequence_points(const struct pdb *pdb, uint32_t method_token, 
 {
     *points = (struct sequence_points){0};
     uint32_t method = token_make(TABLE_METHOD_DEBUG, token_row(method_token));
-    uint32_t count = 0;
-    TRY(decode_points(pdb, method, NULL, &count));
-    if (!count)
+    struct bytes blob = metadata_blob(&pdb->metadata, METHOD_DEBUG_SEQUENCE_POINTS, method);
+    if (!blob.size)
         return NULL;
-    struct sequence_point *items = ARENA_NEW(arena, struct sequence_point, count);
+    struct sequence_point *items =
+        arena_take(arena, blob.size / SHORTEST_POINT_SIZE, sizeof(*items));
     if (!items)
         return &error_no_memory;
-    TRY(decode_points(pdb, method, items, &count));
+    uint32_t count = 0;
+    TRY(decode_points(pdb, method, reader_at(blob, 0), items, &count));
     *points = (struct sequence_points){items, count};
     return NULL;
 }

@@ -52,7 +52,7 @@ struct compilation {
     struct class_cache classes; // outlives the compilation, as the arena does
 };
 
-static __thread struct thread {
+struct thread {
     struct compilation *innermost;
     MonoMethod *requested; // by the latest `jit_begin`
     MonoMethod *checked_request;
@@ -63,10 +63,21 @@ static __thread struct thread {
         struct bytes code;
         bool is_free_of_inlinees;
     } unrecorded;
-} thread;
+};
+
+static void *starting_thread; // by its thread pointer
 
 static bool is_check_over;
 static struct compilation *spare; // with its arena, for the next compilation on any thread
+
+// Every allocation asks this, and a loaded library's thread-local data costs a call. So the thread
+// that does most of the compiling has a place of its own.
+static struct thread *this_thread(void)
+{
+    static struct thread first;
+    static __thread struct thread other;
+    return __builtin_expect(__builtin_thread_pointer() == starting_thread, true) ? &first : &other;
+}
 
 // A level that the user has asked for stays as it is.
 static void set_verbose(struct compilation *compilation, bool is_verbose)
@@ -104,7 +115,8 @@ static struct error *tag(void *context)
 static struct error *resolve(void *context)
 {
     struct compilation *compilation = context;
-    origins_resolve(&compilation->origins, &compilation->arena, compilation->compile);
+    origins_resolve(&compilation->origins, &compilation->arena, compilation->compile,
+                    compilation->loan.is_lent);
     return NULL;
 }
 
@@ -117,7 +129,7 @@ static struct error *record(void *context)
 
 static void *on_malloc(size_t size)
 {
-    struct compilation *compilation = thread.innermost;
+    struct compilation *compilation = this_thread()->innermost;
     if (compilation && compilation->stage == STAGE_OPTIMIZING && compilation->compile->code_size) {
         compilation->stage = STAGE_IN_PROLOGUE;
         line_table_lend(&compilation->loan, compilation->compile);
@@ -127,10 +139,11 @@ static void *on_malloc(size_t size)
 
 static void *on_calloc(size_t count, size_t size)
 {
-    if (count * size == COMPILE_SIZE && thread.requested &&
-        !(thread.newest && thread.newest->method))
-        return thread.newest = calloc(count, size);
-    struct compilation *compilation = thread.innermost;
+    struct thread *thread = this_thread();
+    if (count * size == COMPILE_SIZE && thread->requested &&
+        !(thread->newest && thread->newest->method))
+        return thread->newest = calloc(count, size);
+    struct compilation *compilation = thread->innermost;
     enum stage stage = compilation ? compilation->stage : STAGE_UNWATCHED;
     if (stage == STAGE_IMPORTING) {
         set_verbose(compilation, compilation->compile->inline_depth > 0);
@@ -164,14 +177,15 @@ static void retire(struct compilation *compilation)
 
 static void on_free(void *block)
 {
-    struct compilation *compilation = thread.innermost;
-    if (block == thread.newest)
-        thread.newest = NULL;
+    struct thread *thread = this_thread();
+    struct compilation *compilation = thread->innermost;
+    if (block == thread->newest)
+        thread->newest = NULL;
     if (compilation && block == compilation->compile) {
         // If generic sharing failed, Mono starts again with no new event.
         if (compilation->stage == STAGE_IMPORTING)
-            thread.requested = compilation->compile->orig_method;
-        thread.innermost = compilation->outer;
+            thread->requested = compilation->compile->orig_method;
+        thread->innermost = compilation->outer;
         retire(compilation);
     } else if (compilation && compilation->stage == STAGE_IMPORTING && block &&
                block == compilation->compile->dont_inline) {
@@ -183,13 +197,13 @@ static void on_free(void *block)
 // Whether Mono is printing only because we raised its verbosity.
 static bool is_ours_to_print(void)
 {
-    const struct compilation *compilation = thread.innermost;
+    const struct compilation *compilation = this_thread()->innermost;
     return compilation && compilation->has_raised_verbosity;
 }
 
 static int print(const char *format, va_list arguments)
 {
-    struct compilation *compilation = thread.innermost;
+    struct compilation *compilation = this_thread()->innermost;
     if (compilation && compilation->stage == STAGE_IMPORTING &&
         strcmp(format, "inline failed: %s\n") == 0) {
         va_list copy;
@@ -226,13 +240,14 @@ static int on_puts(const char *text)
 
 static void start_watching(struct compile *compile)
 {
+    struct thread *thread = this_thread();
     struct compilation *compilation = __atomic_exchange_n(&spare, NULL, __ATOMIC_ACQ_REL);
     if (!compilation && !(compilation = memory_allocate(sizeof(*compilation))))
         return;
     *compilation =
-        (struct compilation){thread.innermost, compile, STAGE_IMPORTING,
+        (struct compilation){thread->innermost, compile, STAGE_IMPORTING,
                              .arena = compilation->arena, .classes = compilation->classes};
-    thread.innermost = compilation;
+    thread->innermost = compilation;
     if (!attempts_init(&compilation->attempts, &compilation->arena, compile))
         give_up(compilation, &error_no_memory);
 }
@@ -240,13 +255,14 @@ static void start_watching(struct compile *compile)
 static MonoProfilerCallInstrumentationFlags on_filter(MonoProfiler *profiler, MonoMethod *method)
 {
     (void)profiler;
-    struct compilation *compilation = thread.innermost;
-    thread.is_free_of_inlinees = thread.requested != NULL;
-    if (thread.requested) {
-        thread.checked_request = thread.requested;
-        thread.requested = NULL;
-        if (layout_is_proven() && thread.newest && thread.newest->method == method)
-            start_watching(thread.newest);
+    struct thread *thread = this_thread();
+    struct compilation *compilation = thread->innermost;
+    thread->is_free_of_inlinees = thread->requested != NULL;
+    if (thread->requested) {
+        thread->checked_request = thread->requested;
+        thread->requested = NULL;
+        if (layout_is_proven() && thread->newest && thread->newest->method == method)
+            start_watching(thread->newest);
         return variables_instrumentation();
     }
     if (compilation && compilation->stage == STAGE_IMPORTING &&
@@ -266,9 +282,10 @@ static void use_public_api(struct error *cause)
 
 static void check_layout(MonoMethod *method, struct bytes code)
 {
-    struct public_account account = {thread.checked_request, method, mono_domain_get(), code,
+    struct thread *thread = this_thread();
+    struct public_account account = {thread->checked_request, method, mono_domain_get(), code,
                                      mono_debug_enabled()};
-    struct error *error = layout_check(thread.newest, &account);
+    struct error *error = layout_check(thread->newest, &account);
     if (error)
         use_public_api(error_create("this Mono failed the self-check (%s)", error->message));
     error_destroy(error);
@@ -276,17 +293,19 @@ static void check_layout(MonoMethod *method, struct bytes code)
 
 static void record_leftover(void)
 {
-    MonoMethod *method = thread.unrecorded.method;
-    thread.unrecorded.method = NULL;
+    struct thread *thread = this_thread();
+    MonoMethod *method = thread->unrecorded.method;
+    thread->unrecorded.method = NULL;
     if (method)
-        outline_compiled(method, thread.unrecorded.code, thread.unrecorded.is_free_of_inlinees);
+        outline_compiled(method, thread->unrecorded.code, thread->unrecorded.is_free_of_inlinees);
 }
 
 static void on_method_emitted(MonoMethod *method, struct bytes code)
 {
+    struct thread *thread = this_thread();
     if (!__atomic_exchange_n(&is_check_over, true, __ATOMIC_RELAXED))
         check_layout(method, code);
-    struct compilation *compilation = thread.innermost;
+    struct compilation *compilation = thread->innermost;
     if (compilation && compilation->compile->native_code == code.data) {
         USING_KNOWN;
         if (compilation->stage == STAGE_EMITTING)
@@ -297,9 +316,9 @@ static void on_method_emitted(MonoMethod *method, struct bytes code)
             return;
     }
     record_leftover();
-    thread.unrecorded.method = method;
-    thread.unrecorded.code = code;
-    thread.unrecorded.is_free_of_inlinees = thread.is_free_of_inlinees;
+    thread->unrecorded.method = method;
+    thread->unrecorded.code = code;
+    thread->unrecorded.is_free_of_inlinees = thread->is_free_of_inlinees;
 }
 
 static void on_code_buffer(MonoProfiler *profiler, const mono_byte *buffer, uint64_t size,
@@ -315,17 +334,19 @@ static void on_code_buffer(MonoProfiler *profiler, const mono_byte *buffer, uint
 static void on_begin(MonoProfiler *profiler, MonoMethod *method)
 {
     (void)profiler;
-    thread.requested = method;
-    thread.newest = NULL;
+    struct thread *thread = this_thread();
+    thread->requested = method;
+    thread->newest = NULL;
 }
 
 // For precompiled code, this follows `jit_begin` at once.
 static void on_done(MonoProfiler *profiler, MonoMethod *method, MonoJitInfo *code)
 {
     (void)profiler;
-    bool is_precompiled = thread.requested == method;
-    thread.requested = NULL;
-    thread.is_free_of_inlinees = false;
+    struct thread *thread = this_thread();
+    bool is_precompiled = thread->requested == method;
+    thread->requested = NULL;
+    thread->is_free_of_inlinees = false;
     if (is_precompiled)
         outline_precompiled(code);
     else
@@ -336,8 +357,9 @@ static void on_failed(MonoProfiler *profiler, MonoMethod *method)
 {
     (void)profiler;
     (void)method;
-    thread.requested = NULL;
-    thread.is_free_of_inlinees = false;
+    struct thread *thread = this_thread();
+    thread->requested = NULL;
+    thread->is_free_of_inlinees = false;
 }
 
 static struct error *intercept(void)
@@ -358,6 +380,7 @@ static struct error *intercept(void)
 
 void compilation_watch(MonoProfilerHandle profiler)
 {
+    starting_thread = __builtin_thread_pointer();
     struct error *error = intercept();
     if (error)
         use_public_api(error);

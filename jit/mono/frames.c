@@ -1,6 +1,9 @@
 #include "jit/mono/frames.h"
 
+#include "jit/attribution/byte_pairs.h"
 #include "jit/attribution/machine_code.h"
+#include "jit/base/memory.h"
+#include "jit/base/search.h"
 #include "jit/record/registers.h"
 
 enum {
@@ -26,6 +29,7 @@ struct walk {
     struct frame_state state;
     struct frame_state described;
     struct frame_state body; // as it was before the latest epilogue
+    uint32_t used_slots;     // a bit for each register that has had one
     bool is_in_epilogue;
     bool has_pushed_rbp;
     uint16_t unsaved;    // registers that still hold the caller's values, until the first branch
@@ -43,13 +47,19 @@ static int32_t operand_depth(const struct frame_state *state,
     return base && instruction->index == NO_REGISTER ? base - instruction->displacement : 0;
 }
 
+static void set_slot(struct walk *walk, uint8_t number, int32_t depth)
+{
+    walk->state.slot_depths[number] = depth;
+    walk->used_slots |= 1U << number;
+}
+
 static void save(struct walk *walk, uint8_t source, int32_t depth)
 {
     if (source == walk->return_copy && source != NO_REGISTER)
-        walk->state.slot_depths[RIP] = depth;
+        set_slot(walk, RIP, depth);
     if (source >= REGISTER_COUNT || !(walk->unsaved & 1 << source) || depth <= 0)
         return;
-    walk->state.slot_depths[source] = depth;
+    set_slot(walk, source, depth);
     walk->unsaved &= ~(1 << source);
 }
 
@@ -145,7 +155,8 @@ static void describe_changes(struct walk *walk, uint32_t offset)
         *ARRAY_PUSH(walk->arena, &walk->rules) =
             (struct frame_rule){offset, FRAME_DEFINE_CFA, now->frame_depth ? DWARF_RBP : DWARF_RSP,
                                 now->frame_depth ? now->frame_depth : now->stack_depth};
-    for (unsigned number = 0; number <= RIP; number++) {
+    for (uint32_t slots = walk->used_slots; slots; slots &= slots - 1) {
+        int number = __builtin_ctz(slots);
         int32_t depth = now->slot_depths[number];
         if (depth != then->slot_depths[number])
             *ARRAY_PUSH(walk->arena, &walk->rules) =
@@ -155,33 +166,28 @@ static void describe_changes(struct walk *walk, uint32_t offset)
     walk->described = *now;
 }
 
-// Whatever moves rsp in a method's body has a `leave` or an `add rsp, N`, but for the pushes around
-// a checked unsigned `mul`.
-static bool may_change_frame(struct bytes code, uint32_t offset, uint32_t end)
-{
-    for (; offset < end; offset++) {
-        uint8_t byte = code.data[offset];
-        if (byte < MODRM_ADD_TO_RSP)
-            continue;
-        if (byte == OPCODE_LEAVE ||
-            (byte == MODRM_ADD_TO_RSP && offset &&
-             (code.data[offset - 1] & ~OPCODE_SHORT_IMMEDIATE) == OPCODE_ARITHMETIC) ||
-            (byte == OPCODE_UNARY && offset + 1 < end &&
-             (code.data[offset + 1] & ~MODRM_REGISTER) == MODRM_MULTIPLY))
-            return true;
-    }
-    return false;
-}
-
 // Decoding is most of the cost. Marks tell where instructions start, so most can be passed over.
 static uint32_t skip_plain_code(struct bytes code, code_marks *ahead, uint32_t offset)
 {
-    for (; ahead->count && ahead->items->offset <= offset; ahead->items++, ahead->count--) {
-        uint32_t end = ahead->count > 1 ? ahead->items[1].offset : (uint32_t)code.size;
-        if (ahead->items->offset == offset && !may_change_frame(code, offset, end))
-            offset = end;
-    }
-    return offset;
+    // Whatever moves rsp in a method's body has a `leave` or an `add rsp, N`, but for the pushes
+    // around a checked unsigned `mul`.
+    static const struct byte_pair changes[] = {
+        {BYTE_PAIR(OPCODE_LEAVE, 0), BYTE_PAIR(UINT8_MAX, 0)},
+        {BYTE_PAIR(OPCODE_ARITHMETIC, MODRM_ADD_TO_RSP),
+         BYTE_PAIR(UINT8_MAX - OPCODE_SHORT_IMMEDIATE, UINT8_MAX)},
+        {BYTE_PAIR(OPCODE_UNARY, MODRM_MULTIPLY), BYTE_PAIR(UINT8_MAX, UINT8_MAX - MODRM_REGISTER)},
+    };
+    while (ahead->count && ahead->items->offset < offset)
+        ahead->items++, ahead->count--;
+    if (!ahead->count || ahead->items->offset != offset)
+        return offset;
+    uint32_t change = byte_pairs_find(code, offset, changes, COUNT_OF(changes));
+    if (change == code.size)
+        return change;
+    uint32_t passed = COUNT_LEADING(at, ahead->count, ahead->items[at].offset <= change);
+    ahead->items += passed;
+    ahead->count -= passed;
+    return ahead->items[-1].offset;
 }
 
 void frames_describe(struct arena *arena, enum code_kind kind, code_marks marks,

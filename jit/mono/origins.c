@@ -1,5 +1,6 @@
 #include "jit/mono/origins.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -21,8 +22,9 @@ struct imported {
 struct emitted {
     const struct ir_instruction *instruction; // NULL for a block
     const struct ir_block *block;
-    const struct imported *origin; // NULL if a later pass made it
-    uint32_t row_offset;           // the IL offset that its row will have
+    const struct imported *origin;      // NULL if a later pass made it
+    const struct imported *last_origin; // of those that follow it with no row of their own
+    uint32_t row_offset;                // the IL offset that its row will have
     // For one that a later pass made: where it may come from.
     uint32_t first_candidate;
     uint32_t candidate_count;
@@ -38,6 +40,10 @@ struct clock {
     uint32_t count;
     const struct chunk *last_used;
 };
+
+// By the opcode of an instruction: whether its code has been seen, and was no call. Mono's numbers
+// differ between builds.
+static _Atomic bool is_plain_opcode[UINT16_MAX + 1];
 
 struct interval {
     uint64_t start;
@@ -148,6 +154,7 @@ void origins_tag(struct origins *origins, struct arena *arena, struct compile *c
     origins->imported = arena_take(arena, most_in_graph(compile), sizeof(struct imported));
 
     struct imported next = {0};
+    bool has_inlinee = false;
     for (const struct ir_block *block = compile->bb_entry; block; block = block->next_bb) {
         for (struct ir_instruction *at = block->code; at; at = at->next) {
             if (!at->cil_code)
@@ -161,6 +168,7 @@ void origins_tag(struct origins *origins, struct arena *arena, struct compile *c
                 next.attempt = found;
                 next.il_offset = (uint32_t)((const uint8_t *)at->cil_code - all[found].il.data);
             }
+            has_inlinee |= found;
             next.instruction = at;
             next.block = block;
             next.opcode = at->opcode;
@@ -169,7 +177,13 @@ void origins_tag(struct origins *origins, struct arena *arena, struct compile *c
             at->cil_code = &origins->imported[origins->imported_count++];
         }
     }
-    return_null_checks(origins, arena, attempts);
+    if (has_inlinee)
+        return_null_checks(origins, arena, attempts);
+}
+
+static bool is_same_place(const struct imported *first, const struct imported *second)
+{
+    return first->attempt == second->attempt && first->il_offset == second->il_offset;
 }
 
 // A pass that lowers an instruction unlinks it as it is, and puts others with no origin in its
@@ -181,11 +195,9 @@ static void consider(struct origins *origins, struct arena *arena, const struct 
     if (instruction->opcode != vanished->opcode ||
         (instruction->dreg == NO_IR_REGISTER && instruction->sreg1 == NO_IR_REGISTER))
         return;
-    if (origins->candidates.count > first_candidate) {
-        const struct imported *last = origins->candidates.items[origins->candidates.count - 1];
-        if (last->attempt == vanished->attempt && last->il_offset == vanished->il_offset)
-            return;
-    }
+    if (origins->candidates.count > first_candidate &&
+        is_same_place(origins->candidates.items[origins->candidates.count - 1], vanished))
+        return;
     *ARRAY_PUSH(arena, &origins->candidates) = vanished;
 }
 
@@ -213,7 +225,7 @@ static void resolve_run(struct origins *origins, struct arena *arena, uint32_t f
     const struct emitted *before = first ? &origins->emitted[first - 1] : NULL;
     const struct emitted *after = end < origins->emitted_count ? &origins->emitted[end] : NULL;
     uint32_t first_candidate = origins->candidates.count;
-    find_lowered(origins, arena, before ? before->origin : NULL, after ? after->origin : NULL);
+    find_lowered(origins, arena, before ? before->last_origin : NULL, after ? after->origin : NULL);
     uint32_t candidate_count = origins->candidates.count - first_candidate;
     for (struct emitted *at = &origins->emitted[first]; at < &origins->emitted[end]; at++) {
         at->first_candidate = candidate_count ? first_candidate : origins->candidates.count;
@@ -229,7 +241,14 @@ static void resolve_run(struct origins *origins, struct arena *arena, uint32_t f
     }
 }
 
-static void list_emitted(struct origins *origins, const struct compile *compile)
+// An instruction that only goes on with the work of the last needs no row, unless it is a call.
+static bool goes_on(const struct emitted *last, const struct emitted *next)
+{
+    return last && next->origin && last->origin && is_same_place(last->origin, next->origin) &&
+           atomic_load_explicit(&is_plain_opcode[next->instruction->opcode], memory_order_relaxed);
+}
+
+static void list_emitted(struct origins *origins, const struct compile *compile, bool is_table_ours)
 {
     const uint8_t *il = origins->root_il.data;
     struct emitted *next = origins->emitted;
@@ -237,6 +256,7 @@ static void list_emitted(struct origins *origins, const struct compile *compile)
         uintptr_t block_offset = (uintptr_t)block->cil_code - (uintptr_t)il;
         if (block_offset <= origins->root_il.size)
             *next++ = (struct emitted){.block = block, .row_offset = (uint32_t)block_offset};
+        struct emitted *last = NULL;
         for (struct ir_instruction *at = block->code; at; at = at->next) {
             uintptr_t index =
                 ((uintptr_t)at->cil_code - (uintptr_t)origins->imported) / sizeof(struct imported);
@@ -244,18 +264,25 @@ static void list_emitted(struct origins *origins, const struct compile *compile)
                 index < origins->imported_count ? &origins->imported[index] : NULL;
             if (origin)
                 origin->survives = true;
-            *next = (struct emitted){at, block, origin,
+            *next = (struct emitted){at, block, origin, origin,
                                      origin && origin->is_roots_own ? origin->il_offset : 0};
-            at->cil_code = il + next++->row_offset;
+            if (is_table_ours && goes_on(last, next)) {
+                last->last_origin = origin;
+                at->cil_code = NULL;
+            } else {
+                at->cil_code = il + next->row_offset;
+                last = next++;
+            }
         }
     }
     origins->emitted_count = (uint32_t)(next - origins->emitted);
 }
 
-void origins_resolve(struct origins *origins, struct arena *arena, struct compile *compile)
+void origins_resolve(struct origins *origins, struct arena *arena, struct compile *compile,
+                     bool is_table_ours)
 {
     origins->emitted = arena_take(arena, most_in_graph(compile), sizeof(struct emitted));
-    list_emitted(origins, compile);
+    list_emitted(origins, compile, is_table_ours);
     for (uint32_t first = 0, end = 0; first < origins->emitted_count; first = end + 1) {
         bool has_instruction = false;
         for (end = first; end < origins->emitted_count && !origins->emitted[end].origin; end++)
@@ -316,12 +343,14 @@ struct error *origins_mark(const struct origins *origins, struct arena *arena,
         const struct imported *const *sources =
             emitted->origin ? &emitted->origin
                             : origins->candidates.items + emitted->first_candidate;
-        if (count == last_count &&
-            (!count || sources == last ||
-             (count == 1 && (*sources)->attempt == (*last)->attempt &&
-              (*sources)->il_offset == (*last)->il_offset)) &&
-            !(count == 1 && looks_like_call(compile->native_code + offset)))
+        bool is_call = count == 1 && looks_like_call(compile->native_code + offset);
+        if (count == last_count && !is_call &&
+            (!count || sources == last || (count == 1 && is_same_place(*sources, *last)))) {
+            if (count == 1)
+                atomic_store_explicit(&is_plain_opcode[emitted->instruction->opcode], true,
+                                      memory_order_relaxed);
             continue;
+        }
         for (uint32_t source = 0; source < count; source++)
             *ARRAY_PUSH(arena, marks) =
                 (struct code_mark){offset, sources[source]->attempt, sources[source]->il_offset};

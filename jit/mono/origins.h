@@ -21,8 +21,9 @@ struct origins {
 void origins_tag(struct origins *origins, struct arena *arena, struct compile *compile,
                  const struct attempts *attempts);
 
-// The IR is final, and none of it is emitted yet.
-void origins_resolve(struct origins *origins, struct arena *arena, struct compile *compile);
+// The IR is final, and none of it is emitted yet. A line table that Mono wants gets every row.
+void origins_resolve(struct origins *origins, struct arena *arena, struct compile *compile,
+                     bool is_table_ours);
 
 // The code is emitted. The marks name attempts in place of nodes.
 struct error *origins_mark(const struct origins *origins, struct arena *arena,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "jit/base/map.h"
+#include "jit/base/search.h"
 #include "jit/mono/frames.h"
 #include "jit/mono/handlers.h"
 #include "jit/mono/publication.h"
@@ -87,12 +88,15 @@ static const struct attempt *attempt_at(const struct recording *recording, uint3
     return entry ? entry->pointer : NULL;
 }
 
+static uint64_t key_of_site(const struct site *site)
+{
+    return key_of(site->node, site->instruction.offset);
+}
+
 static int compare_sites(const void *first, const void *second)
 {
-    const struct site *left = first;
-    const struct site *right = second;
-    uint64_t left_key = key_of(left->node, left->instruction.offset);
-    uint64_t right_key = key_of(right->node, right->instruction.offset);
+    uint64_t left_key = key_of_site(first);
+    uint64_t right_key = key_of_site(second);
     return (left_key > right_key) - (left_key < right_key);
 }
 
@@ -180,11 +184,12 @@ static void decide_calls(struct recording *recording)
         if (span->kind != SPAN_CALL && span->kind != SPAN_TAIL_JUMP)
             continue;
         const struct reading *reading = &span->readings[0];
-        struct site key = {reading->place.node, .instruction.offset = reading->place.il_offset};
-        const struct site *site = bsearch(&key, recording->sites.items, recording->sites.count,
-                                          sizeof(key), compare_sites);
-        if (site && reading->dispatch != DISPATCH_HELPER)
-            kinds[site - recording->sites.items] = span->kind;
+        const struct site *sites = recording->sites.items;
+        uint64_t key = key_of(reading->place.node, reading->place.il_offset);
+        uint32_t found = COUNT_LEADING(at, recording->sites.count, key_of_site(&sites[at]) < key);
+        if (found < recording->sites.count && key_of_site(&sites[found]) == key &&
+            reading->dispatch != DISPATCH_HELPER)
+            kinds[found] = span->kind;
     }
     for (uint32_t index = 0; index < recording->sites.count; index++)
         if (kinds[index] != SPAN_PLAIN && recording->sites.items[index].dispatch != DISPATCH_NONE)
@@ -203,6 +208,7 @@ struct error *recording_publish(struct arena *arena, const struct compile *compi
     record->tier = compile->opt & OPTIMIZE_INLINE ? TIER_OPTIMIZED : TIER_UNOPTIMIZED;
 
     code_marks marks = {0};
+    ARRAY_RESERVE(arena, &marks, origins->emitted_count + 1);
     TRY(origins_mark(origins, arena, compile, &marks));
     uint32_t throw_stubs = throw_stubs_mark(arena, code, &marks);
     TRY(add_nodes(&recording));

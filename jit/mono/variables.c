@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "jit/attribution/byte_pairs.h"
+#include "jit/base/memory.h"
 #include "jit/mono/known.h"
 #include "jit/mono/types.h"
 #include "jit/record/registers.h"
@@ -78,21 +80,26 @@ static struct map count_tenants(struct arena *arena, const struct compile *compi
 }
 
 // Few methods have a `starg` or an `ldarga`, and a look at the bytes spares decoding most others.
-static size_t end_of_argument_changes(struct bytes code)
+static size_t end_of_argument_changes(struct bytes code, uint32_t argument_count)
 {
     enum {
         SHORT_LDARGA = 0x0f,
         SHORT_STARG = 0x10,
     };
-    for (size_t end = code.size; end > 1; end--) {
-        uint8_t first = code.data[end - 2];
-        uint8_t second = code.data[end - 1];
-        if (first == SHORT_LDARGA || first == SHORT_STARG ||
-            (first == IL_TWO_BYTE_LEAD &&
-             (second == (uint8_t)IL_LDARGA || second == (uint8_t)IL_STARG)))
-            return end;
+    static const struct byte_pair changes[] = {
+        {BYTE_PAIR(SHORT_LDARGA, 0), BYTE_PAIR(UINT8_MAX, 0)},
+        {BYTE_PAIR(SHORT_STARG, 0), BYTE_PAIR(UINT8_MAX, 0)},
+        {BYTE_PAIR(IL_TWO_BYTE_LEAD, (uint8_t)IL_LDARGA), UINT16_MAX},
+        {BYTE_PAIR(IL_TWO_BYTE_LEAD, (uint8_t)IL_STARG), UINT16_MAX},
+    };
+    uint32_t end = 0;
+    struct il_instruction instruction;
+    for (uint32_t at = 0; (at = byte_pairs_find(code, at, changes, COUNT_OF(changes))) < code.size;
+         at++) {
+        if (il_decode(code, at, &instruction) && instruction.index < argument_count)
+            end = at + 1;
     }
-    return 0;
+    return end;
 }
 
 static bool *find_changed_arguments(struct arena *arena, const struct compile *compile,
@@ -101,7 +108,7 @@ static bool *find_changed_arguments(struct arena *arena, const struct compile *c
     bool *is_changed = ARENA_NEW(arena, bool, count);
     struct bytes code = {compile->cil_start, compile->cil_offset_to_bb_len};
     struct il_instruction instruction;
-    size_t end = end_of_argument_changes(code);
+    size_t end = end_of_argument_changes(code, count);
     for (uint32_t offset = 0; offset < end && il_decode(code, offset, &instruction);
          offset += instruction.size) {
         bool changes = instruction.opcode == IL_STARG || instruction.opcode == IL_LDARGA;

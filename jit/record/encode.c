@@ -71,10 +71,10 @@ static void define_method(struct encoding *encoding, const struct method *method
     writer_uleb(out, method->il_size);
     writer_uleb(out, method->flags);
     const char *names[] = {method->name, method->type, method->display, method->parameters};
+    uint32_t offsets[COUNT_OF(names)];
+    string_pool_add_batch(encoding->strings, names, offsets);
     for (size_t index = 0; index < COUNT_OF(names); index++)
-        string_pool_prefetch(encoding->strings, names[index]);
-    for (size_t index = 0; index < COUNT_OF(names); index++)
-        put_string(encoding, out, names[index]);
+        writer_uleb(out, offsets[index]);
 }
 
 // A value of `methods` has the number in its low half, and the last entry to name it in the high.

@@ -133,6 +133,11 @@ def _disable_false_locations(process: _Process) -> None:
                 place.enabled = is_true
 
 
+def _load_anchor(process: _Process) -> None:
+    """Not before there is code: with each object, GDB searches everywhere for each breakpoint."""
+    process.anchor_file = process.anchor_file or object_files.load_code(_jitlens.alias_object([]))
+
+
 @as_warning()
 def _update() -> None:
     process = _processes.get(gdb.selected_inferior().num)
@@ -142,13 +147,14 @@ def _update() -> None:
     locations = _all_locations()
     if not locations:
         return
-    process.anchor_file = process.anchor_file or object_files.load_code(_jitlens.alias_object([]))
+    status = _jitlens.store_status(session.target())
+    if status["methods"]:
+        _load_anchor(process)
     _load_aliases(process, _find_entries(locations - process.searched, _ALL_CODE))
     process.teller.tell_of_blind_spots(locations - process.searched)
     process.searched = locations
-    freed_count = _jitlens.store_status(session.target())["freed"]
-    if freed_count != process.freed_count:
-        process.freed_count = freed_count
+    if status["freed"] != process.freed_count:
+        process.freed_count = status["freed"]
         process.true_places.clear()
     _disable_false_locations(process)
 
@@ -160,6 +166,7 @@ def _argument(register: str) -> int:
 def _on_match() -> None:
     process = _processes[gdb.selected_inferior().num]
     found = _find_entries(_all_locations(), _argument("rdi"))
+    _load_anchor(process)
     if found and symbols.shows_values():  # the first stop there shows arguments
         symbols.load_new_types()
     # If precompiled code has copies, `_on_precompiled` comes next and may yet refuse it.
