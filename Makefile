@@ -14,7 +14,7 @@ PYTHON_INCLUDE ?= $(dir $(firstword $(wildcard /usr/include/python3*/Python.h) .
 ifeq ($(origin CC),default)
 CC := $(strip $(shell command -v ccache) gcc)
 endif
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O3 -g -flto=auto
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
     -Wno-format-nonliteral -Wno-missing-field-initializers $(if $(CI),-Werror)
 LANGUAGE := -std=gnu11 -I. -isystem $(PYTHON_INCLUDE) -isystem /usr/include/mono-2.0 \
@@ -22,7 +22,7 @@ LANGUAGE := -std=gnu11 -I. -isystem $(PYTHON_INCLUDE) -isystem /usr/include/mono
 CODE := -fPIC -fno-plt -fvisibility=hidden -fexceptions -ffunction-sections -fdata-sections -pthread \
     -ffile-prefix-map='$(CURDIR)'=.
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CODE) $(CPPFLAGS) -MMD -MP
-LINK = $(CC) -pthread -Wl,--gc-sections,--as-needed,-z,relro $(LDFLAGS)
+LINK = $(CC) $(CODE) $(CFLAGS) -Wl,--gc-sections,--as-needed,-z,relro $(LDFLAGS)
 LINK_SHARED = $(LINK) -shared -Wl,--exclude-libs,ALL
 
 # The library is a guest in any process or container, so it needs nothing but the C library.

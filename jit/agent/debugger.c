@@ -14,7 +14,7 @@ extern struct store_header *jitlens_store;
 // The plugin puts breakpoints on these, which it finds by their names.
 #define STOPPING_PLACE(name)                                                                       \
     void name(void);                                                                               \
-    __attribute__((noipa)) void name(void)                                                         \
+    __attribute__((noipa, used)) void name(void)                                                   \
     {                                                                                              \
     }
 STOPPING_PLACE(jitlens_on_ready)
@@ -23,15 +23,15 @@ STOPPING_PLACE(jitlens_on_throw)
 STOPPING_PLACE(jitlens_on_unhandled)
 
 void jitlens_on_match(uint64_t code_start);
-__attribute__((noipa)) void jitlens_on_match(uint64_t code_start)
+__attribute__((noipa, used)) void jitlens_on_match(uint64_t code_start)
 {
     (void)code_start;
 }
 
 void jitlens_on_precompiled(uint64_t code_start, const char *name, bool *is_refused);
 // NOLINTNEXTLINE(readability-non-const-parameter): the debugger writes there
-__attribute__((noipa)) void jitlens_on_precompiled(uint64_t code_start, const char *name,
-                                                   bool *is_refused)
+__attribute__((noipa, used)) void jitlens_on_precompiled(uint64_t code_start, const char *name,
+                                                         bool *is_refused)
 {
     (void)code_start, (void)name, (void)is_refused;
 }

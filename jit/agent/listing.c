@@ -11,7 +11,7 @@ enum jit_action {
     JIT_UNREGISTER,
 };
 
-volatile struct {
+__attribute__((used)) volatile struct {
     uint32_t version;
     uint32_t action;
     uint64_t relevant_entry;
@@ -19,7 +19,7 @@ volatile struct {
 } __jit_debug_descriptor = {.version = 1};
 
 void __jit_debug_register_code(void);
-__attribute__((noinline)) void __jit_debug_register_code(void)
+__attribute__((noipa, used)) void __jit_debug_register_code(void)
 {
     __asm__ volatile("" ::: "memory");
 }

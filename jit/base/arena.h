@@ -23,7 +23,19 @@ void arena_reset(struct arena *arena);
 
 enum {
     ARENA_ALIGNMENT = 8,
+    ARENA_ROOM_SIZE = 2048,
 };
+
+// Room on the stack for an arena's first bytes. A guest that borrows from its host's heap for every
+// method slows the host's own allocations.
+struct arena_room {
+    _Alignas(ARENA_ALIGNMENT) char bytes[ARENA_ROOM_SIZE];
+};
+
+static inline struct arena arena_in(struct arena_room *room)
+{
+    return (struct arena){.next = room->bytes, .end = room->bytes + sizeof(room->bytes)};
+}
 
 void *arena_take_from_new_block(struct arena *arena, size_t size);
 

@@ -15,7 +15,8 @@ enum {
 
 void writer_deinit(struct writer *writer)
 {
-    memory_free(writer->data);
+    if (!writer->is_in_room)
+        memory_free(writer->data);
     *writer = (struct writer){0};
 }
 
@@ -30,11 +31,15 @@ bool writer_grow(struct writer *writer, size_t extra)
     size_t capacity = writer->capacity ? writer->capacity * 2 : FIRST_CAPACITY;
     if (capacity - writer->size < extra)
         capacity = writer->size + extra;
-    uint8_t *data = extra <= PTRDIFF_MAX / 2 ? memory_resize(writer->data, capacity) : NULL;
+    uint8_t *block = writer->is_in_room ? NULL : writer->data;
+    uint8_t *data = extra <= PTRDIFF_MAX / 2 ? memory_resize(block, capacity) : NULL;
     if (!data) {
         writer->failed = true;
         return false;
     }
+    if (writer->is_in_room)
+        memcpy(data, writer->data, writer->size);
+    writer->is_in_room = false;
     writer->data = data;
     writer->capacity = capacity;
     return true;

@@ -9,7 +9,22 @@ struct writer {
     size_t size;
     size_t capacity;
     bool failed;
+    bool is_in_room; // `data` is not on the heap yet
 };
+
+enum {
+    WRITER_ROOM_SIZE = 256,
+};
+
+// As `struct arena_room`.
+struct writer_room {
+    uint8_t bytes[WRITER_ROOM_SIZE];
+};
+
+static inline struct writer writer_in(struct writer_room *room)
+{
+    return (struct writer){room->bytes, .capacity = sizeof(room->bytes), .is_in_room = true};
+}
 
 void writer_deinit(struct writer *writer);
 #define AUTO_WRITER __attribute__((cleanup(writer_deinit)))

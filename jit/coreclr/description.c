@@ -159,7 +159,9 @@ static struct error *describe_array_method(struct description *description, uint
     return NULL;
 }
 
-static struct error *describe_dynamic_method(struct description *description, uintptr_t handle)
+// Apart, so that only such a method needs the stack for its name.
+__attribute__((noinline)) static struct error *
+describe_dynamic_method(struct description *description, uintptr_t handle)
 {
     static const char stub_prefix[] = "IL_STUB_";
     char16_t wide_name[NAME_SIZE_LIMIT];

@@ -92,7 +92,9 @@ struct error *coreclr_method_find(uintptr_t handle, const struct method **method
     if (*method)
         return NULL;
 
-    __attribute__((cleanup(description_deinit))) struct description description = {0};
+    struct arena_room room;
+    __attribute__((cleanup(description_deinit))) struct description description = {
+        .arena = arena_in(&room)};
     TRY(description_init(&description, handle));
     struct kept_method *offered = pack(&description, handle);
     if (!offered)
@@ -129,7 +131,8 @@ void coreclr_methods_recall(struct map *handles)
 
 static struct error *read_points(const struct kept_method *method, struct kept_points **copy)
 {
-    AUTO_ARENA struct arena scratch = {0};
+    struct arena_room room;
+    AUTO_ARENA struct arena scratch = arena_in(&room);
     struct sequence_points points;
     TRY(assembly_sequence_points(coreclr_method_assembly(&method->method), method->method.token,
                                  &scratch, &points));

@@ -139,7 +139,8 @@ bool coreclr_precompiled_code_suits_debugger(uintptr_t handle)
     struct bytes patterns = debugger_patterns();
     if (!patterns.size)
         return true;
-    struct binding binding = {0};
+    struct arena_room room;
+    struct binding binding = {.arena = arena_in(&room)};
     bool is_refused = false;
     struct error *error = coreclr_method_find(handle, &binding.method);
     if (!error)
@@ -152,7 +153,8 @@ bool coreclr_precompiled_code_suits_debugger(uintptr_t handle)
 
 void coreclr_precompiled_code_found(uintptr_t handle)
 {
-    struct binding binding = {0};
+    struct arena_room room;
+    struct binding binding = {.arena = arena_in(&room)};
     struct error *error = coreclr_method_find(handle, &binding.method);
     if (!error)
         error = arena_guard(&binding.arena, publish, &binding);

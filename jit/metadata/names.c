@@ -373,7 +373,8 @@ static struct generated_tail find_generated_tail(const struct type_path *path)
 static void write_generated_member(struct writer *text, struct generated_tail tail,
                                    struct word name, struct argument_cursor *type_arguments)
 {
-    AUTO_WRITER struct writer suffix = {0};
+    struct writer_room room;
+    AUTO_WRITER struct writer suffix = writer_in(&room);
     write_arguments(&suffix, type_arguments, UINT32_MAX);
     const char *generic_suffix = suffix.size ? writer_as_string(&suffix) : "";
     text->failed |= suffix.failed;
@@ -441,7 +442,8 @@ struct error *names_describe_method(const struct name_scope *scope, const char *
 {
     struct type_path path;
     find_path(scope->source, scope->type, &path);
-    AUTO_WRITER struct writer text = {0};
+    struct writer_room room;
+    AUTO_WRITER struct writer text = writer_in(&room);
     write_namespace(&text, &path);
     for (uint32_t index = 0; index < path.count; index++) {
         if (index > 0)

@@ -63,7 +63,8 @@ struct error *known_method(MonoMethod *handle, const struct known_method **metho
     *method = settle(&methods, handle, NULL);
     if (*method)
         return NULL;
-    AUTO_ARENA struct arena arena = {0};
+    struct arena_room room;
+    AUTO_ARENA struct arena arena = arena_in(&room);
     struct known_method described = {.method.id = known_new_id()};
     TRY(naming_describe(handle, &arena, &described));
     struct known_method *offered = method_clone(&described.method, sizeof(*offered));

@@ -90,9 +90,13 @@ static bool il_holds(struct bytes il, const void *address)
 
 // Copies of one method share their IL, and differ in when they were imported.
 static uint32_t find_attempt(const struct attempts *attempts, const struct interval *intervals,
-                             uint64_t time, const void *cil_code)
+                             uint64_t time, const void *cil_code, uint32_t guess)
 {
-    uint32_t started = COUNT_LEADING(at, attempts->all.count, intervals[at].start <= time);
+    uint32_t count = attempts->all.count;
+    bool is_latest =
+        intervals[guess].start <= time && (guess + 1 == count || intervals[guess + 1].start > time);
+    uint32_t started =
+        is_latest ? guess + 1 : COUNT_LEADING(at, count, intervals[at].start <= time);
     uint32_t found = started ? started - 1 : 0;
     const struct attempt *all = attempts->all.items;
     while (found && (all[found].state != ATTEMPT_INLINED || time >= intervals[found].end ||
@@ -161,7 +165,8 @@ void origins_tag(struct origins *origins, struct arena *arena, struct compile *c
                 continue;
             uint32_t found = 0;
             if (!il_holds(all[0].il, at->cil_code) || is_root_inlined)
-                found = find_attempt(attempts, intervals, time_of(&clock, at), at->cil_code);
+                found = find_attempt(attempts, intervals, time_of(&clock, at), at->cil_code,
+                                     next.attempt);
             // An inlined wrapper is part of the call, whose own instruction comes just before it.
             bool is_known = il_holds(all[found].il, at->cil_code);
             if (is_known) {

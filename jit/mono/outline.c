@@ -45,6 +45,8 @@ static struct error *describe(void *context)
 static void publish(struct outline outline)
 {
     USING_KNOWN;
+    struct arena_room room;
+    outline.arena = arena_in(&room);
     struct error *error = arena_guard(&outline.arena, describe, &outline);
     if (error)
         agent_count_loss(error);

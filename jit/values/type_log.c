@@ -75,7 +75,8 @@ static struct error *run_work(void *context)
 void type_log_run(struct type_source source, void (*work)(struct type_source *, uint64_t handle),
                   uint64_t handle)
 {
-    AUTO_ARENA struct arena arena = {0};
+    struct arena_room room;
+    AUTO_ARENA struct arena arena = arena_in(&room);
     source.arena = &arena;
     note_loss(arena_guard(&arena, run_work, &(struct run){source, work, handle}));
 }

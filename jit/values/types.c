@@ -55,7 +55,7 @@ static void append_bytes(struct name *name, const char *text, size_t size)
 
 static void append(struct name *name, const char *text)
 {
-    append_bytes(name, text, strnlen(text, NAME_SIZE_LIMIT));
+    append_bytes(name, text, strlen(text));
 }
 
 static const char *name_keep(struct arena *arena, struct name *name)

@@ -90,7 +90,9 @@ TEST(a_signature_that_claims_endless_parameters_is_cut)
 
 TEST(naming_reports_each_failed_allocation)
 {
-    static const char *const types[] = {"Feed", "<Items>d__1`1", NULL};
+    char outer[2 * WRITER_ROOM_SIZE] = {0}; // too long for the stack
+    memset(outer, 'F', sizeof(outer) - 1);
+    const char *const types[] = {outer, "<Items>d__1`1", NULL};
     unsigned failures = 0;
     for (;; failures++) {
         AUTO_ARENA struct arena arena = {0};
@@ -99,7 +101,8 @@ TEST(naming_reports_each_failed_allocation)
         struct error *error = describe(types, "MoveNext", BYTES(0, 0, 1), &arena, &method);
         memory_fail_at(0);
         if (!error) {
-            CU_ASSERT_STRING_EQUAL(method.display, "Shop.Feed.Items<int>");
+            CU_ASSERT_STRING_EQUAL(method.display,
+                                   arena_format(&arena, "Shop.%s.Items<int>", outer));
             break;
         }
         ASSERT_ERROR(error, "out of memory");
