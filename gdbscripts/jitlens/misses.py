@@ -13,7 +13,7 @@ _BLIND_SPOTS = {
     "intrinsic": "the JIT may replace a call of {} with instructions, which do not stop.",
     "precompiled": "{} does not stop where it is inlined in precompiled code. "
     "Try `jit mode optimized`.",
-    "earlier": "{} does not stop where it was inlined before jitlens was attached.",
+    "earlier": "{} does not stop where it is inlined in code that jitlens did not see compiled.",
 }
 
 _listeners: list[list[str]] = []

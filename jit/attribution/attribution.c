@@ -3,6 +3,7 @@
 #include "jit/attribution/code_values.h"
 #include "jit/attribution/exact_spans.h"
 #include "jit/attribution/faults.h"
+#include "jit/attribution/irregular_lines.h"
 #include "jit/attribution/merges.h"
 #include "jit/attribution/scope.h"
 #include "jit/attribution/spans.h"
@@ -128,6 +129,8 @@ void attribute_code(struct arena *arena, const struct evidence *evidence, struct
         code_graph_build(arena, evidence, record, &matching.code);
         match(&matching);
         spans_from_matching(&matching, &list);
+        if (matching.is_optimized)
+            irregular_lines_flag(&list);
     }
     record->spans = list.spans.items;
     record->span_count = list.spans.count;

@@ -131,6 +131,7 @@ static void get_spans(struct decoding *decoding)
         span->kind = bits & SPAN_KIND_MASK;
         span->starts_statement = bits & SPAN_STARTS_STATEMENT;
         span->is_approximate = bits & SPAN_IS_APPROXIMATE;
+        span->is_irregular = bits & SPAN_IS_IRREGULAR;
         span->shown = get_place(decoding);
         get_readings(decoding, span, bits & SPAN_READS_AS_SHOWN);
     }

@@ -142,6 +142,7 @@ static void put_span(struct encoding *encoding, const struct span *span, uint32_
     writer_uleb(out, span->offset - previous_offset);
     writer_u8(out, span->kind | (span->starts_statement ? SPAN_STARTS_STATEMENT : 0) |
                        (span->is_approximate ? SPAN_IS_APPROXIMATE : 0) |
+                       (span->is_irregular ? SPAN_IS_IRREGULAR : 0) |
                        (is_as_shown ? SPAN_READS_AS_SHOWN : 0));
     put_place(encoding, &span->shown);
     if (!is_as_shown)

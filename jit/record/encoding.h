@@ -37,6 +37,7 @@ enum span_bit {
     SPAN_STARTS_STATEMENT = 1 << 4,
     SPAN_IS_APPROXIMATE = 1 << 5,
     SPAN_READS_AS_SHOWN = 1 << 6, // one reading, whose place is left out
+    SPAN_IS_IRREGULAR = 1 << 7,
 };
 
 enum reading_bit {

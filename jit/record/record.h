@@ -78,6 +78,7 @@ struct span {
     struct place shown;    // what the readings share, and so what the DWARF says
     const struct reading *readings;
     uint32_t reading_count; // at least 1
+    bool is_irregular;      // it starts a line whose breakpoint may belong elsewhere, or at several
 };
 
 enum outcome {

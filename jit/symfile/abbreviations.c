@@ -64,6 +64,7 @@ static const struct {
     [INLINE_DIMENSION] = {DW_TAG_subrange_type, false, {DW_AT_count, DW_FORM_udata}},
     [ENUM_DEFINITION] = {DW_TAG_enumeration_type, true, {NAME, SIZE, TYPE}},
     [ENUMERATOR] = {DW_TAG_enumerator, false, {NAME, DW_AT_const_value, DW_FORM_sdata}},
+    [VOID_ALIAS] = {DW_TAG_typedef, false, {NAME}},
 };
 
 void write_abbreviations(struct writer *out)

@@ -34,6 +34,7 @@ enum abbreviation {
     INLINE_DIMENSION,
     ENUM_DEFINITION,
     ENUMERATOR,
+    VOID_ALIAS,
 };
 
 void write_abbreviations(struct writer *out);

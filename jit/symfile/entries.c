@@ -89,6 +89,13 @@ static void write_scope(struct unit *unit, const struct scope *scope, const stru
     }
 }
 
+// GDB drops a block that declares nothing. No command lists a type among a frame's variables.
+static void write_placeholder(struct unit *unit)
+{
+    writer_u8(&unit->symfile->info, VOID_ALIAS);
+    write_name(unit, "<line>");
+}
+
 // Depth first, without recursion: this runs on the stack of whichever thread compiled the method.
 static void write_scopes(struct unit *unit, struct scope *scopes, const struct map *origins,
                          size_t unit_offset)
@@ -100,7 +107,10 @@ static void write_scopes(struct unit *unit, struct scope *scopes, const struct m
         if (child) {
             scopes[scope].first_child = scopes[child].next_sibling;
             write_scope(unit, &scopes[child], origins);
-            unit_write_variables(unit, &variables, child);
+            if (child < scope_count(unit->record))
+                unit_write_variables(unit, &variables, child);
+            else
+                write_placeholder(unit);
             scope = child;
         } else {
             writer_u8(&unit->symfile->info, 0);

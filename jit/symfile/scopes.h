@@ -1,5 +1,6 @@
 // The code of each scope of a record: its own spans and those of its descendants. Scope 0 is the
-// root method, its lexical blocks follow, and then come the inlined copies.
+// root method, its lexical blocks follow, and then come the inlined copies. Last is a block for
+// each start of an irregular line, since GDB gives a line only one breakpoint in a block.
 #pragma once
 
 #include "jit/base/arena.h"
@@ -26,6 +27,7 @@ static inline uint32_t scope_of_node(const struct record *record, uint32_t node)
     return record->variables.block_count ? record->variables.block_count - 1 + node : node;
 }
 
+// Not counting those of irregular lines.
 static inline uint32_t scope_count(const struct record *record)
 {
     return scope_of_node(record, record->node_count);

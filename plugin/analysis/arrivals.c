@@ -12,13 +12,6 @@ struct arrival_search {
     struct arrival *arrivals;
 };
 
-static bool is_inside_line(const struct record *record, struct place place, struct place line)
-{
-    while (place.node != NO_NODE && place.node > line.node)
-        place = record->nodes[place.node].call_site;
-    return place.node == line.node && place.position.line == line.position.line;
-}
-
 // GDB puts a breakpoint in each block that has the line, and an inlined call is a block of its own.
 static bool line_began_earlier(const struct arrival_search *search, const struct record *record,
                                const struct span *span, struct place line)
@@ -26,19 +19,23 @@ static bool line_began_earlier(const struct arrival_search *search, const struct
     for (size_t index = 0; index < search->count; index++) {
         uint64_t offset = search->addresses[index] - record->code_start;
         const struct span *other = offset < span->offset ? record_span_at(record, offset) : NULL;
-        if (other && is_inside_line(record, other->shown, line))
+        if (other && place_is_in_line(record, other->shown, line))
             return true;
     }
     return false;
 }
 
+// GDB slides a line whose code is gone to the next, which may run when that line does not.
 static bool holds_line(const struct locator *locator, const struct record *record,
-                       struct place place)
+                       struct place place, uint32_t offset)
 {
     bool is_known = false;
-    const struct sequence_point *start =
-        locator_line_in(locator, record->nodes[place.node].method, &is_known);
-    return location_holds_place(locator->location, record, place) && (start || !is_known);
+    const struct inline_node *node = &record->nodes[place.node];
+    const struct sequence_point *start = locator_line_in(locator, node->method, &is_known);
+    if (!location_holds_place(locator->location, record, place) || (is_known && !start))
+        return false;
+    return !start || start->position.line == place.position.line ||
+           (start->position.line == node->opening.line && offset == record_entry_offset(record));
 }
 
 static uint32_t depth_of_line(const struct arrival_search *search, const struct record *record,
@@ -47,7 +44,7 @@ static uint32_t depth_of_line(const struct arrival_search *search, const struct 
     const struct span *span = record_span_at(record, offset);
     struct place place = span ? span->shown : (struct place){0};
     for (; place.node != NO_NODE; place = record->nodes[place.node].call_site) {
-        if (holds_line(search->locator, record, place))
+        if (holds_line(search->locator, record, place, offset))
             return line_began_earlier(search, record, span, place)
                        ? 0
                        : frame_shared_depth(record, place.node, place.node);
@@ -66,19 +63,36 @@ static uint32_t depth_of_method(const struct locator *locator, const struct reco
     return !locator_skips_entry(locator, record);
 }
 
+static struct arrival arrive_at_entry(const struct entry *entry, const struct record *record,
+                                      uint32_t offset)
+{
+    uint32_t shown = node_shown_at(record, offset);
+    struct place line = {entry->node, .position = entry->position};
+    uint32_t hidden_line =
+        entry->replaces_rows &&
+                place_is_in_line(record, record_span_at(record, offset)->shown, line)
+            ? 0
+            : entry->position.line;
+    bool is_shown = !hidden_line && node_is_within(entry->record, shown, entry->node);
+    return (struct arrival){true, frame_shared_depth(entry->record, entry->node, shown),
+                            is_shown ? 0 : entry->node, entry->method, hidden_line};
+}
+
 static struct arrival arrive(const struct arrival_search *search, const struct record *record,
                              uint64_t address, const entry_list *entries)
 {
     uint32_t offset = (uint32_t)(address - record->code_start);
-    uint32_t shown = node_shown_at(record, offset);
+    const struct span *span = record_span_at(record, offset);
+    bool is_replaced = false;
     for (const struct entry *entry = entries->items; entry < entries->items + entries->count;
          entry++) {
-        if (entry->address != address)
-            continue;
-        bool is_shown = !entry->position.line && node_is_within(entry->record, shown, entry->node);
-        return (struct arrival){true, frame_shared_depth(entry->record, entry->node, shown),
-                                is_shown ? 0 : entry->node, entry->method, entry->position.line};
+        if (entry->address == address)
+            return arrive_at_entry(entry, record, offset);
+        is_replaced |= entry->replaces_rows && span &&
+                       node_is_within(entry->record, span->shown.node, entry->node);
     }
+    if (is_replaced)
+        return (struct arrival){true};
     return (struct arrival){true, location_is_line(search->locator->location)
                                       ? depth_of_line(search, record, offset)
                                       : depth_of_method(search->locator, record, offset)};

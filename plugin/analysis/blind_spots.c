@@ -59,15 +59,17 @@ static struct error *search_assembly(struct survey *survey, const struct method 
     return NULL;
 }
 
-// A late attach lists the code that it finds at once, while the JIT goes on.
+// A late attach lists the code that it finds at once, while the JIT goes on. One method does not
+// count: an adapter may spend the first on checking the runtime.
 static bool has_earlier_code(struct target *target, struct code_list codes)
 {
+    uint32_t unseen = 0;
     for (uint32_t index = 0, tries = 0; index < codes.count && tries < OLDEST_CODES; index++) {
         const struct code *code = codes.items[index];
         if (code->tier < TIER_OPTIMIZED || code->tier > TIER_OSR || !code->root->module)
             continue;
         const struct record *record = target_record(target, code);
-        if (record && record->may_hide_inlinees)
+        if (record && record->may_hide_inlinees && ++unseen > 1)
             return true;
         tries++;
     }

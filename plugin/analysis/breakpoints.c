@@ -1,7 +1,5 @@
 #include "plugin/analysis/breakpoints.h"
 
-#include <sys/param.h>
-
 #include "jit/agent/patterns.h"
 #include "jit/record/pattern.h"
 #include "plugin/inference/call_tree.h"
@@ -83,6 +81,13 @@ static void add_placement(const struct entry_search *search, struct entry entry,
         add_miss(search, entry.record, entry.method);
 }
 
+bool place_is_in_line(const struct record *record, struct place place, struct place line)
+{
+    while (place.node != NO_NODE && place.node > line.node)
+        place = record->nodes[place.node].call_site;
+    return place.node == line.node && place.position.line == line.position.line;
+}
+
 // Where the line table has the line, as jit/symfile/lines.c writes it; or NULL.
 static const struct span *find_row(const struct record *record, struct place line)
 {
@@ -92,13 +97,37 @@ static const struct span *find_row(const struct record *record, struct place lin
         bool is_row = place.position.line ? span->starts_statement && place.position.file &&
                                                 strcmp(place.position.file, line.position.file) == 0
                                           : place.node > line.node && span->kind != SPAN_FAULT;
-        while (place.node > line.node)
-            place = record->nodes[place.node].call_site;
-        if (is_row && place.node == line.node && place.position.line == line.position.line &&
+        if (is_row && place_is_in_line(record, place, line) &&
             record_span_at(record, span->offset) == span)
             return span;
     }
     return NULL;
+}
+
+static bool line_is_irregular(const struct record *record, struct place line)
+{
+    for (const struct span *span = record->spans; span < record->spans + record->span_count; span++)
+        if (span->is_irregular && span->shown.node == line.node &&
+            span->shown.position.line == line.position.line)
+            return true;
+    return false;
+}
+
+// The JIT has merged a call of the line with an equal one of another.
+static bool shares_call(const struct record *record, struct place line)
+{
+    for (const struct span *span = record->spans; span < record->spans + record->span_count;
+         span++) {
+        uint32_t own = 0;
+        for (uint32_t index = 0; index < span->reading_count; index++) {
+            const struct reading *reading = &span->readings[index];
+            own += reading->callee && reading->dispatch != DISPATCH_HELPER &&
+                   place_is_in_line(record, reading->place, line);
+        }
+        if (own && own < span->reading_count)
+            return true;
+    }
+    return false;
 }
 
 // GDB 18 does not move a breakpoint into a method from a line before it, so that line needs a row.
@@ -108,18 +137,23 @@ static void add_line(const struct entry_search *search, struct entry entry, stru
     const struct sequence_point *point = locator_line_in(search->locator, entry.method, &(bool){0});
     struct place line = {entry.node, point->il_offset, point->position};
     const struct span *row = find_row(record, line);
+    if (row && row->offset < record_entry_offset(record))
+        row = record_span_at(record, record_entry_offset(record));
     uint32_t wanted = location_line_in(search->locator->location, point->position.file);
     bool is_before_method = wanted < record->nodes[entry.node].opening.line;
     entry.position = point->position;
     entry.asked_line = is_before_method ? wanted : point->position.line;
-    struct placement placement = placer_place_line(placer, line);
-    if (row) {
-        uint32_t offset = MAX(row->offset, record_entry_offset(record));
-        // GDB stops at only one of a line's clones, as in a loop that was unrolled.
-        bool misses_calls =
-            placement.offsets.count > 1 || placer_is_outside_loop(placer, line, offset);
-        // Of the calls that begin at one instruction, only the outermost is sure to have a row.
-        bool needs_row = is_before_method || (entry.node && row->shown.node != entry.node);
+    struct placement placement = placer_place_line(placer, line, row);
+    // A line that begins in an inlined call may have no row, or one where the callee seldom goes.
+    bool is_in_callee = row && row->shown.node != entry.node;
+    bool is_irregular = row && line_is_irregular(record, line);
+    entry.replaces_rows = (is_irregular || is_in_callee) && !placement.is_guess;
+    if (row && !entry.replaces_rows) {
+        uint32_t offset = row->offset;
+        bool misses_calls = is_irregular || placement.offsets.count > 1 ||
+                            (is_in_callee && placement.misses_calls) || shares_call(record, line) ||
+                            placer_is_outside_loop(placer, line, offset);
+        bool needs_row = is_before_method || is_in_callee;
         placement = (struct placement){{&offset, needs_row, 1}, misses_calls};
         entry.position.line = 0;
         add_placement(search, entry, placement, NULL);
@@ -174,9 +208,9 @@ static void add_method(const struct entry_search *search, struct entry entry, st
     struct place start = {entry.node, point->il_offset, point->position};
     const struct span *row = find_row(entry.record, start);
     uint32_t offset = row ? row->offset : 0;
-    add_placement(search, entry,
-                  row ? (struct placement){{&offset, 1, 1}} : placer_place_line(placer, start),
-                  NULL);
+    add_placement(
+        search, entry,
+        row ? (struct placement){{&offset, 1, 1}} : placer_place_line(placer, start, NULL), NULL);
 }
 
 static void add_copies(const struct entry_search *search, const struct record *record,

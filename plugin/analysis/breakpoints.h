@@ -20,12 +20,13 @@ struct entry {
     bool is_in_dwarf;                // so GDB finds it by the method's full name
     struct source_position position; // of a line; its number is zero if the DWARF shows it there
     uint32_t asked_line;             // what GDB looks for
+    bool replaces_rows; // its line stops at entries alone, whatever else the DWARF has for it
 };
 
 typedef ARRAY(struct entry) entry_list;
 
 // Adds the entries in the code at `only_at`, or if that is zero in all code. Those of a line are
-// only where the DWARF lacks it.
+// only where the DWARF lacks it, or where it is irregular.
 struct error *entries_find(const struct locator *locator, uint64_t only_at, entry_list *entries);
 
 // The same for one record, under `arena_guard`.
@@ -35,6 +36,9 @@ void entries_add(const struct locator *locator, const struct record *record, ent
 // the method's lines cannot be read.
 const struct sequence_point *locator_line_in(const struct locator *locator,
                                              const struct method *method, bool *is_known);
+
+// Whether the place is on the line, or in a call that is inlined there.
+bool place_is_in_line(const struct record *record, struct place place, struct place line);
 
 // Whether to enter the code is not to call its method, as when a loop or an async method goes on.
 bool locator_skips_entry(const struct locator *locator, const struct record *record);

@@ -109,6 +109,26 @@ static index_array find_edge(struct placer *placer, enum direction outward)
     return stand_for_copy(placer, found) ? found : (index_array){0};
 }
 
+// A line's own starts. Of several in a row, as when a part was hoisted, the outermost.
+static index_array find_starts(struct placer *placer, struct subject subject, enum direction inward)
+{
+    const struct record *record = placer->record;
+    struct flow *flow = &placer->machine.flow;
+    index_array starts = {0};
+    for (const struct span *span = record->spans; span < record->spans + record->span_count; span++)
+        if (subject_starts_at(subject, span) && flow->marks[span->offset] & BETWEEN)
+            *ARRAY_PUSH(placer->arena, &starts) = span->offset;
+    flow_set(flow, starts, OTHER);
+    flow_spread(flow, OTHER, inward, REACHED, 0);
+    index_array found = {0};
+    for (uint32_t index = 0; index < starts.count; index++) {
+        uint32_t offset = starts.items[index];
+        if (!(flow->marks[offset] & REACHED) && (!index || offset != starts.items[index - 1]))
+            *ARRAY_PUSH(placer->arena, &found) = offset;
+    }
+    return stand_for_copy(placer, found) ? found : (index_array){0};
+}
+
 index_array place_between_landmarks(struct placer *placer, struct subject subject,
                                     index_array preferred, bool *is_dead)
 {
@@ -117,9 +137,11 @@ index_array place_between_landmarks(struct placer *placer, struct subject subjec
         !bound_in_machine(placer))
         return (index_array){0};
     *is_dead = !subject.first && !flow_has(&placer->machine.flow, AFTER | FROM_BEFORE, 0);
-    if (stand_for_copy(placer, preferred))
-        return preferred;
-    index_array found = find_single(placer, subject.first);
+    index_array found = {0};
+    for (int side = FORWARD; !found.count && side <= BACKWARD; side++)
+        found = find_starts(placer, subject, side);
+    if (!found.count)
+        found = stand_for_copy(placer, preferred) ? preferred : find_single(placer, subject.first);
     for (int side = FORWARD; !found.count && side <= BACKWARD; side++)
         found = find_edge(placer, side);
     return found;

@@ -65,7 +65,7 @@ static struct placement find_placement(struct placer *placer, struct subject sub
     if (subject.first && subject.first->offset < placer->record->code_size)
         *ARRAY_PUSH(placer->arena, &own) = subject.first->offset;
     if (!placer->has_flows || placer->work >= PLACER_WORK_LIMIT)
-        return (struct placement){own, !own.count};
+        return (struct placement){own, !own.count, true};
     if (subject.vertex == NOWHERE)
         return (struct placement){0};
     placer->work += placer->source.flow.count + placer->machine.flow.count;
@@ -77,7 +77,7 @@ static struct placement find_placement(struct placer *placer, struct subject sub
         return (struct placement){bounded};
     if (witnessed.count)
         return (struct placement){witnessed};
-    return (struct placement){own, !own.count || first_misses_calls(placer, subject)};
+    return (struct placement){own, !own.count || first_misses_calls(placer, subject), true};
 }
 
 static struct placement place(struct placer *placer, struct subject subject)
@@ -97,8 +97,9 @@ struct placement placer_place_copy(struct placer *placer, uint32_t node)
     return place(placer, (struct subject){vertex, node, placer->first_spans[node]});
 }
 
-struct placement placer_place_line(struct placer *placer, struct place start)
+struct placement placer_place_line(struct placer *placer, struct place start,
+                                   const struct span *first)
 {
     uint32_t vertex = placer->has_flows ? source_flow_instruction(&placer->source, start) : NOWHERE;
-    return place(placer, (struct subject){vertex});
+    return place(placer, (struct subject){vertex, 0, first, start});
 }

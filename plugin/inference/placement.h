@@ -8,6 +8,7 @@
 struct placement {
     index_array offsets;
     bool misses_calls; // or may do so
+    bool is_guess;     // the subject's first span, for want of better
 };
 
 // `bodies` is the IL of each node, or NULL if some is missing; then, as without `code`, only the
@@ -17,9 +18,11 @@ struct placer *placer_create(struct arena *arena, const struct record *record,
                              const struct bytes *bodies, struct bytes code);
 
 // A debugger counts one hit at an address, so no two placements of one placer share an offset.
+// `first` is where the line table first has the line, or NULL.
 void placer_reserve(struct placer *placer, uint32_t offset);
 struct placement placer_place_copy(struct placer *placer, uint32_t node);
-struct placement placer_place_line(struct placer *placer, struct place start);
+struct placement placer_place_line(struct placer *placer, struct place start,
+                                   const struct span *first);
 
 // Whether the IL at `place` repeats in a loop that makes no call, and the code at `offset` does
 // not.

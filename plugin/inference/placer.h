@@ -34,8 +34,17 @@ struct placer {
 struct subject {
     uint32_t vertex;          // in the source, where it is CHOSEN
     uint32_t copy;            // its node, or zero for a line
-    const struct span *first; // of the copy's own code, or NULL
+    const struct span *first; // of its own code, or NULL
+    struct place line;
 };
+
+static inline bool subject_starts_at(struct subject line, const struct span *span)
+{
+    if (line.copy || !line.first || span->kind == SPAN_PROLOGUE)
+        return false;
+    return span == line.first || (span->starts_statement && span->shown.node == line.line.node &&
+                                  span->shown.position.line == line.line.position.line);
+}
 
 // Each gives no offsets if it cannot tell. `preferred` is taken if it will do, and `is_dead` says
 // that the subject surely never runs.

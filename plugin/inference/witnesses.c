@@ -87,6 +87,34 @@ static index_array with_clones(const struct placer *placer, span_array witnesses
     return found;
 }
 
+static bool has_same_calls_ahead(struct placer *placer, uint32_t offset)
+{
+    struct flow *flow = &placer->machine.flow;
+    flow_set(flow, (index_array){&offset, 1, 1}, OTHER);
+    flow_spread(flow, OTHER, FORWARD, REACHED, 0);
+    placer->work += flow->count;
+    for (uint32_t vertex = 0; vertex < flow->count; vertex++) {
+        if (flow->marks[vertex] & FLOW_LANDMARK && flow->marks[vertex] & REACHED &&
+            !(placer->source.flow.marks[placer->machine.twins[vertex]] & REACHED))
+            return false;
+    }
+    return true;
+}
+
+// A statement is marked again where it goes on after a call, and that is no clone.
+static index_array without_resumptions(struct placer *placer, index_array offsets)
+{
+    if (offsets.count < 2)
+        return offsets;
+    flow_spread(&placer->source.flow, CHOSEN, FORWARD, REACHED, 0);
+    index_array kept = {0};
+    for (uint32_t index = 0; index < offsets.count; index++) {
+        if (has_same_calls_ahead(placer, offsets.items[index]))
+            *ARRAY_PUSH(placer->arena, &kept) = offsets.items[index];
+    }
+    return kept.count ? kept : offsets;
+}
+
 // Hoisted code does not repeat, or a loop goes round without it.
 static bool keeps_pace(struct placer *placer, span_array witnesses, index_array offsets,
                        bool is_in_loop)
@@ -106,17 +134,23 @@ static bool keeps_pace(struct placer *placer, span_array witnesses, index_array 
     return true;
 }
 
-// The copy's own code is best. A stop a little early shows more than one after the fact.
+// The copy's own code is best. A stop a little early shows more than one after the fact. A helper
+// may be called only now and then, as to initialize a class or to throw.
 enum preference {
     OWN,
     EARLIER,
     LATER,
+    HELPER,
 };
 
 static enum preference rate(const struct placer *placer, struct subject subject,
                             const struct span *witness)
 {
-    if (subject.copy && node_is_within(placer->record, witness->shown.node, subject.copy))
+    uint32_t copy = subject.copy || subject.first ? subject.copy : subject.line.node;
+    if (witness->readings[0].dispatch == DISPATCH_HELPER)
+        return HELPER;
+    if (subject_starts_at(subject, witness) ||
+        (copy && node_is_within(placer->record, witness->shown.node, copy)))
         return OWN;
     uint32_t vertex = source_flow_instruction(&placer->source, witness->shown);
     return placer->source.flow.marks[vertex] & AHEAD ? LATER : EARLIER;
@@ -134,14 +168,15 @@ index_array place_by_witnesses(struct placer *placer, struct subject subject)
             *ARRAY_PUSH(placer->arena, &witnesses) = &record->spans[index];
     }
     bool is_in_loop = flow_repeats(&placer->source.flow, CHOSEN, REACHED, 0);
-    for (enum preference wanted = OWN; wanted <= LATER; wanted++) {
+    for (enum preference wanted = OWN; wanted <= HELPER; wanted++) {
         for (uint32_t turn = 0; turn < witnesses.count && placer->work < PLACER_WORK_LIMIT;
              turn++) {
             const struct span *witness =
                 witnesses.items[wanted == EARLIER ? witnesses.count - 1 - turn : turn];
             if (rate(placer, subject, witness) != wanted)
                 continue;
-            index_array offsets = with_clones(placer, witnesses, witness);
+            index_array offsets =
+                without_resumptions(placer, with_clones(placer, witnesses, witness));
             if (keeps_pace(placer, witnesses, offsets, is_in_loop))
                 return offsets;
         }

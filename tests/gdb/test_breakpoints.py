@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support.lens import own_frames
+from support.programs import PROGRAMS
 
 IGNORE_ALL = "python for point in gdb.breakpoints(): point.ignore_count = 9999 * point.visible"
 PRINT_HITS = "python print([point.hit_count for point in gdb.breakpoints() if point.visible])"
@@ -40,10 +41,10 @@ def test_each_call_hits_once_in_every_tier_copy_and_run(lens):
     assert "Error" not in transcript.text and "warning: jitlens" not in transcript.text
 
 
-def hit_counts(lens, locations, mode):
+def hit_counts(lens, locations, mode, program="copies"):
     breaks = (f"break {location}" for location in locations)
     transcript = lens.debug(
-        lens.compile("copies"), *breaks, IGNORE_ALL, "run", PRINT_HITS, mode=mode
+        lens.compile(program), *breaks, IGNORE_ALL, "run", PRINT_HITS, mode=mode
     )
     return dict(zip(locations, json.loads(transcript[PRINT_HITS]), strict=True)), transcript["run"]
 
@@ -99,6 +100,19 @@ def test_a_line_stops_each_time_that_it_runs(lens):
     assert hits == calls and MISSES not in said
 
 
+@pytest.mark.on("coreclr", "mono")
+def test_a_line_that_the_jit_repeats_or_scatters_stops_each_time_that_it_runs(lens):
+    lines = (PROGRAMS / "clones.cs").read_text().splitlines()
+    runs = {
+        f"clones.cs:{number}": int(said[1])
+        for number, line in enumerate(lines, 1)
+        if (said := re.search(r"// (\d+), ", line))
+    }
+    hits, said = hit_counts(lens, runs, "optimized", "clones")
+    assert hits == runs
+    assert all(runs[location] == 0 for location in re.findall(r"warning: (\S+)", said))
+
+
 @pytest.mark.on("net10", "mono6.12")
 def test_calls_that_leave_no_trace_get_a_warning(lens):
     _, said = hit_counts(
@@ -126,19 +140,15 @@ def test_a_stop_at_one_of_several_locations_is_shown_with_its_number_and_symbol(
     assert "exited normally" in transcript[-1]
 
 
-def test_a_stop_at_a_copy_without_code_has_its_frame_and_an_unrolled_loop_gets_a_warning(lens):
+def test_a_stop_at_a_copy_without_code_has_its_frame(lens):
     program = lens.compile("copies")
-    unrolled = f"break copies.cs:{program.line('// unrolled')}"
-    transcript = lens.debug(
-        program, "break Same", "run", "jit bt -json", "bt", unrolled, mode="optimized"
-    )
+    transcript = lens.debug(program, "break Same", "run", "jit bt -json", "bt", mode="optimized")
     assert "At an inlined call of Crate.Same" in transcript["run"]
     assert [(frame["name"], frame["line"]) for frame in own_frames(transcript.frames())][:2] == [
         ("Same", program.line("has no code")),
         ("Handle", program.line("Crate.Same(total)")),
     ]
     assert "#0  Crate.Same [inlined]" in transcript["bt"]
-    assert f"{MISSES} in Yard.Main" in transcript[unrolled]
 
 
 @pytest.mark.on("net8", "net10")

@@ -111,8 +111,8 @@ def test_a_run_that_aborts_is_a_difference_in_status(lens):
 
 def test_calls_that_could_not_stop_are_noted(lens):
     program = lens.compile("compared")
-    at = f"compared.cs:{program.line('// unrolled')}"
-    [note] = compare(lens, program, "unrolled", options=["--at", at], status=0)["notes"]
+    at = f"compared.cs:{program.line('// merged')}"
+    [note] = compare(lens, program, "merged", options=["--at", at], status=0)["notes"]
     assert note.startswith(f"In the optimized run, {at} may not always stop in Compared.Main")
 
 

@@ -119,7 +119,7 @@ def test_a_late_attach_shows_existing_code_sets_breakpoints_and_does_no_harm(len
             "Service.Receipt",
             "Service.Main",
         ]
-        assert "inlined before jitlens was attached" in session[0]
+        assert "that jitlens did not see compiled" in session[0]
         assert session.json()["dropped"] == 0
         assert "attached late" in session.json()["notes"][0]
         assert serve(service, "") + serve(service, "b\n") == "c2\nready\nc4\nready\n"

@@ -85,9 +85,11 @@ static class Compared
             if (ProxyIsGone())
                 throw new InvalidOperationException("only when optimized");
             break;
-        case "unrolled":
-            for (int turn = 0; turn < 3; turn++)
-                Count(); // unrolled
+        case "merged":
+            if (arguments.Length == 1)
+                Count(); // merged
+            else if (calls == 0)
+                Count();
             break;
         case "tail":
             Forward(arguments.Length);

@@ -104,8 +104,6 @@ static class Yard
         Handle(crate, true);
         Measure(crate);
         Note(Fill(crate, 7) + Stack(3, 7));
-        for (int turn = 0; turn < 3; turn++)
-            Note(turn); // unrolled
         Relay(1);
         Wait(1).Wait();
         Console.WriteLine(new Uri("http://example.org/a/b?c").AbsolutePath + new Version(1, 2));

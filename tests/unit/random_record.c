@@ -110,6 +110,7 @@ static void make_spans(struct maker *maker)
             span->kind = SPAN_CALL;
         span->starts_statement = below(maker, 2);
         span->is_approximate = !below(maker, 9);
+        span->is_irregular = span->starts_statement && span->offset % 5 == 0;
         span->shown = index && below(maker, 2) ? spans[index - 1].shown
                                                : random_place(maker, record->node_count);
         make_readings(maker, span);
@@ -268,8 +269,8 @@ static void describe_place(struct writer *out, struct place place)
 
 static void describe_span(struct writer *out, const struct span *span)
 {
-    writer_format(out, "\nspan %u %d %d %d", span->offset, span->kind, span->starts_statement,
-                  span->is_approximate);
+    writer_format(out, "\nspan %u %d %d %d %d", span->offset, span->kind, span->starts_statement,
+                  span->is_approximate, span->is_irregular);
     describe_place(out, span->shown);
     for (uint32_t index = 0; index < span->reading_count; index++) {
         writer_format(out, " / %d %d %d %d", span->readings[index].has_exact_offset,

@@ -7,6 +7,7 @@ does the rest: conditions, counts, commands, and what it tells an editor.
 
 import contextlib
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -36,14 +37,21 @@ _Point: TypeAlias = gdb.Breakpoint | dprintf.Dprintf
 
 
 @dataclass
+class _Verdicts:
+    """On the places of one breakpoint, by address."""
+
+    judged: set[int] = field(default_factory=set)
+    true: set[int] = field(default_factory=set)
+
+
+@dataclass
 class _Process:
     awaited: bytes | None = None
     searched: set[str] = field(default_factory=set)  # the locations looked for in existing code
     aliases: set[tuple[str, int]] = field(default_factory=set)
     alias_files: list[str] = field(default_factory=list)
     anchor_file: str | None = None  # stands in for the objects of GDB's JIT interface
-    judged: set[tuple[_Point, int]] = field(default_factory=set)
-    true_places: set[tuple[_Point, int]] = field(default_factory=set)
+    verdicts: dict[_Point, _Verdicts] = field(default_factory=lambda: defaultdict(_Verdicts))
     freed_count: int = 0
     refused: set[int] = field(default_factory=set)  # precompiled code that will never run
     teller: misses.Teller = field(default_factory=misses.Teller)
@@ -110,14 +118,16 @@ def _is_stale_alias(process: _Process, location: str, address: int) -> bool:
 def _disable_false_locations(process: _Process) -> None:
     inferior = gdb.selected_inferior().num
     for point, location in list(_locations.items()):
+        verdicts = process.verdicts[point]
+        places = [place for place in point.locations if inferior in place.thread_groups]
+        # GDB hands the disabled state of a place that goes on to another in the same function.
+        if verdicts.judged - verdicts.true - {place.address for place in places}:
+            verdicts = process.verdicts[point] = _Verdicts()
         # The places in one method arrive together, so the new ones can be judged by themselves.
-        # GDB hands a disabled state on to any new place in the same function.
         places = [
             place
-            for place in point.locations
-            if inferior in place.thread_groups
-            and (point, place.address)
-            not in (process.true_places if place.enabled else process.judged)
+            for place in places
+            if place.address not in (verdicts.true if place.enabled else verdicts.judged)
         ]
         if not places:
             continue
@@ -126,9 +136,9 @@ def _disable_false_locations(process: _Process) -> None:
         for place, arrival in zip(places, arrivals, strict=True):
             is_true = arrival is None or bool(arrival["depth"])
             is_true = is_true and not _is_stale_alias(process, location, place.address)
-            process.judged.add((point, place.address))
+            verdicts.judged.add(place.address)
             if is_true:
-                process.true_places.add((point, place.address))
+                verdicts.true.add(place.address)
             if place.enabled != is_true and (place.enabled or arrival):
                 place.enabled = is_true
 
@@ -155,7 +165,8 @@ def _update() -> None:
     process.searched = locations
     if status["freed"] != process.freed_count:
         process.freed_count = status["freed"]
-        process.true_places.clear()
+        for verdicts in process.verdicts.values():
+            verdicts.true.clear()
     _disable_false_locations(process)
 
 

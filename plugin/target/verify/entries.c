@@ -15,6 +15,12 @@ struct painting {
     struct copy **owners; // of each span
 };
 
+// Whose the spans of a range must be, and whose they become.
+struct coat {
+    const struct copy *under;
+    struct copy *over;
+};
+
 static struct error *get_attribute(struct witness *witness, Dwarf_Die die, Dwarf_Half name,
                                    Dwarf_Unsigned *value)
 {
@@ -47,7 +53,7 @@ static struct error *require_whole_extent(struct witness *witness, Dwarf_Die die
     return NULL;
 }
 
-static struct error *paint(struct painting *painting, struct copy *copy, uint64_t start,
+static struct error *paint(struct painting *painting, struct coat coat, uint64_t start,
                            uint64_t end)
 {
     struct witness *witness = painting->witness;
@@ -56,9 +62,8 @@ static struct error *paint(struct painting *painting, struct copy *copy, uint64_
         start < end && end <= record->code_size ? record_span_at(record, (uint32_t)start) : NULL;
     REQUIRE(witness, first && first->offset == start, "the start of a range");
     for (uint32_t index = (uint32_t)(first - record->spans); start < end; index++) {
-        REQUIRE(witness, painting->owners[index] == (copy ? copy->parent : NULL),
-                "the nesting of ranges");
-        painting->owners[index] = copy;
+        REQUIRE(witness, painting->owners[index] == coat.under, "the nesting of ranges");
+        painting->owners[index] = coat.over;
         start = span_end(record, index);
     }
     REQUIRE(witness, start == end, "the end of a range");
@@ -66,7 +71,7 @@ static struct error *paint(struct painting *painting, struct copy *copy, uint64_
     return NULL;
 }
 
-static struct error *paint_ranges(struct painting *painting, struct copy *copy, Dwarf_Die die)
+static struct error *paint_ranges(struct painting *painting, struct coat coat, Dwarf_Die die)
 {
     struct witness *witness = painting->witness;
     Dwarf_Bool is_scattered;
@@ -75,7 +80,7 @@ static struct error *paint_ranges(struct painting *painting, struct copy *copy, 
         Dwarf_Addr start;
         Dwarf_Addr end;
         TRY(get_extent(witness, die, &start, &end));
-        return paint(painting, copy, start, end);
+        return paint(painting, coat, start, end);
     }
     Dwarf_Unsigned offset;
     Dwarf_Ranges *ranges;
@@ -84,7 +89,7 @@ static struct error *paint_ranges(struct painting *painting, struct copy *copy, 
     TRY_READ(witness, dwarf_get_ranges_b, witness->readback.debug, offset, die, &(Dwarf_Off){0},
              &ranges, &count, NULL);
     for (Dwarf_Signed index = 0; index < count && ranges[index].dwr_type != DW_RANGES_END; index++)
-        TRY(paint(painting, copy, ranges[index].dwr_addr1, ranges[index].dwr_addr2));
+        TRY(paint(painting, coat, ranges[index].dwr_addr1, ranges[index].dwr_addr2));
     dwarf_ranges_dealloc(witness->readback.debug, ranges, count);
     return NULL;
 }
@@ -102,9 +107,9 @@ static struct error *read_copy(struct witness *witness, Dwarf_Die die, struct co
 }
 
 static struct error *visit_children(struct painting *painting, Dwarf_Die parent,
-                                    const struct copy *around, uint32_t depth);
+                                    struct copy *around, uint32_t depth);
 
-static struct error *visit(struct painting *painting, Dwarf_Die die, const struct copy *around,
+static struct error *visit(struct painting *painting, Dwarf_Die die, struct copy *around,
                            uint32_t depth)
 {
     struct witness *witness = painting->witness;
@@ -119,19 +124,19 @@ static struct error *visit(struct painting *painting, Dwarf_Die die, const struc
         REQUIRE(witness, strcmp(name, witness->record->nodes[0].method->display) == 0, "its name");
         TRY(require_whole_extent(witness, die));
     } else if (tag == DW_TAG_lexical_block) {
-        TRY(paint_ranges(painting, NULL, die));
+        TRY(paint_ranges(painting, (struct coat){around, around}, die));
     } else if (tag == DW_TAG_inlined_subroutine) {
         struct copy *copy = ARENA_NEW(witness->arena, struct copy, 1);
         copy->parent = around;
         TRY(read_copy(witness, die, copy));
-        TRY(paint_ranges(painting, copy, die));
+        TRY(paint_ranges(painting, (struct coat){around, copy}, die));
         around = copy;
     }
     return visit_children(painting, die, around, depth + 1);
 }
 
 static struct error *visit_children(struct painting *painting, Dwarf_Die parent,
-                                    const struct copy *around, uint32_t depth)
+                                    struct copy *around, uint32_t depth)
 {
     struct readback *readback = &painting->witness->readback;
     REQUIRE(painting->witness, depth < 2 * INLINE_DEPTH_LIMIT, "its depth");
