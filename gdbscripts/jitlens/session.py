@@ -15,6 +15,7 @@ from jitlens.errors import Error
 _STORE_SYMBOL = "jitlens_store"
 _LIBRARY_NAMES = ("libjitlens.so", "libmono-profiler-jitlens.so")
 _CORE_SEGMENT = re.compile(r"(0x[0-9a-f]+)->0x[0-9a-f]+ at 0x[0-9a-f]+: load\d+a? .*HAS_CONTENTS")
+_ADDRESS = re.compile(r"0x[0-9a-f]+")
 _POINTER = struct.Struct("<Q")
 
 _targets: dict[int, _jitlens.Target] = {}
@@ -72,8 +73,10 @@ def library_symbol(name: str) -> int | None:
     if not any(map(is_library, gdb.objfiles())):
         return None
     try:
+        # In an expression, GDB would first compare the name with every source file's.
         with gdb.with_parameter("language", "c"):
-            return int(gdb.parse_and_eval(f"(unsigned long) &{name}"))
+            address = _ADDRESS.search(output_of(f"info address {name}"))
+        return int(address[0], 16) if address else None
     except gdb.error:
         return None
 

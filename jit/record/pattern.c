@@ -136,14 +136,23 @@ static bool spelling_matches(struct text pattern, const struct method *method, c
     return property_name && tail_matches(pattern, property_name);
 }
 
+// Names are short, so `memmem` would spend longer on its tables than on the search.
+static bool has_word(const char *name, const char *word, size_t length)
+{
+    for (; length && (name = strchr(name, *word)); name++) {
+        if (strncmp(name, word, length) == 0)
+            return true;
+    }
+    return !length;
+}
+
 // Turns most methods away with no allocation: each word of a pattern is in any name it matches.
 static bool has_every_word(struct text pattern, const struct method *method)
 {
     for (const char *word = pattern.start; word < pattern.end; word++) {
         size_t length = strcspn(word, PUNCTUATION);
-        if (!memmem(method->display, strlen(method->display), word, length) &&
-            !memmem(method->name, strlen(method->name), word, length) &&
-            !memmem(method->type, strlen(method->type), word, length))
+        if (!has_word(method->display, word, length) && !has_word(method->name, word, length) &&
+            !has_word(method->type, word, length))
             return false;
         word += length;
     }

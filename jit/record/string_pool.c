@@ -21,11 +21,12 @@ void string_pool_deinit(struct string_pool *pool)
 void text_defuse(char *text, size_t size)
 {
     uint8_t *bytes = (uint8_t *)text;
-    for (size_t index = 0; index < size; index++) {
+    uint8_t is_unusual = false; // a loop with no branch, which the compiler can vectorize
+    for (size_t index = 0; index < size; index++)
+        is_unusual |= ((uint8_t)(bytes[index] - 1) < ' ' - 1) | (bytes[index] >= ASCII_DELETE);
+    for (size_t index = 0; is_unusual && index < size; index++) {
         uint8_t byte = bytes[index];
-        if (byte >= ' ' && byte < ASCII_DELETE)
-            continue;
-        if (byte && byte <= ASCII_DELETE)
+        if ((byte && byte < ' ') || byte == ASCII_DELETE)
             bytes[index] = '?';
         else if (byte >= C1_FIRST && byte <= C1_LAST && index && bytes[index - 1] == C1_LEAD)
             bytes[index - 1] = bytes[index] = '?';

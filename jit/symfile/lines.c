@@ -1,10 +1,12 @@
 // .debug_line: a row for each span that changes what GDB should say (DWARF 4, section 6.2).
 #include <libdwarf/dwarf.h>
+#include <sys/param.h>
 #include <xxhash.h>
 
 #include "jit/symfile/unit.h"
 
 enum {
+    USUAL_FILE_COUNT = 8, // found by their address, with no need to hash a path
     LINE_BASE = -5,
     LINE_RANGE = 14,
     OPCODE_BASE = DW_LNS_set_isa + 1,
@@ -20,15 +22,16 @@ struct row {
 
 uint32_t unit_file_number(struct unit *unit, const char *file)
 {
-    if (file == unit->last_file)
-        return unit->last_file_number;
+    for (uint32_t index = 0; index < MIN(unit->files.count, USUAL_FILE_COUNT); index++) {
+        if (unit->files.items[index] == file)
+            return index + 1;
+    }
     struct map_entry *entry = map_insert(&unit->file_numbers, XXH3_64bits(file, strlen(file)) | 1);
     if (!entry->value) {
         *ARRAY_PUSH(unit->arena, &unit->files) = file;
         entry->value = unit->files.count;
     }
-    unit->last_file = file;
-    return unit->last_file_number = (uint32_t)entry->value;
+    return (uint32_t)entry->value;
 }
 
 static struct row row_of(struct unit *unit, const struct span *span)

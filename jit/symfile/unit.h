@@ -21,8 +21,6 @@ struct unit {
     bool has_lines;
     ARRAY(const char *) files;
     struct map file_numbers; // by the hash of the path
-    const char *last_file;
-    uint32_t last_file_number;
 };
 
 static inline bool position_is_known(struct source_position position)

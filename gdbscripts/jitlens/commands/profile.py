@@ -1,4 +1,4 @@
-from pathlib import Path
+import os
 
 import _jitlens
 import gdb
@@ -98,7 +98,9 @@ class Profile(Command):
             raise Error("There is no profile. Use `jit profile start`, and let the program run.")
         for form, path in (("folded", options.folded), ("svg", options.svg)):
             if path:
-                Path(path).expanduser().write_text(_jitlens.profile_report(form, 0), "utf-8")
+                report = _jitlens.profile_report(form, 0)
+                with open(os.path.expanduser(path), "w", encoding="utf-8") as file:
+                    file.write(report)
         if options.json:
             text.write_json(_jitlens.profile_report("json", 0))
         else:

@@ -1,7 +1,7 @@
 """The comparison as text: a verdict, each difference side by side, the cure, then the rest."""
 
+import ntpath
 from collections.abc import Iterator, Sequence
-from pathlib import PureWindowsPath
 from typing import Any
 
 from jitlens import text
@@ -17,7 +17,7 @@ def _place(frame: Any) -> str:
     if not frame["file"]:
         return safe(frame["display"])
     line = f":{frame['line']}" if frame["line"] else ""
-    return safe(f"{frame['display']} {PureWindowsPath(frame['file']).name}{line}")
+    return safe(f"{frame['display']} {ntpath.basename(frame['file'])}{line}")
 
 
 def _is_shown(fate: Any) -> bool:
