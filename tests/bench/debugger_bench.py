@@ -70,15 +70,18 @@ def measure_compare(bench):
 
 
 def measure_pending_breakpoints(bench):
+    """The plain GDB has none. The peer is that GDB with the same five, which it too searches for."""
     command = workloads.roslyn(bench.lens.folder / "output.dll")
     locations = ("Nowhere.First", "Unheard", "No.Such.Third(int)", "absent.cs:4", "missing.cs:5")
     breaks = [word for location in locations for word in ("-ex", f"break {location}")]
     quiet = ["-nx", "-batch", "-ex", "handle SIG34 SIGSEGV nostop noprint"]
-    plain, ours = bench.interleave(
-        lambda: bench.cpu_seconds([bench.lens.gdb, *quiet, "-ex", "run", "--args", *command]),
+    gdb = [bench.lens.gdb, *quiet, "-ex", "set breakpoint pending on"]
+    plain, ours, peer = bench.interleave(
+        lambda: bench.cpu_seconds([*gdb, "-ex", "run", "--args", *command]),
         lambda: bench.cpu_seconds(
             [toolchain.JITLENS, "run", *quiet, *breaks, "-ex", "run", "--", *command]
         ),
+        lambda: bench.cpu_seconds([*gdb, *breaks, "-ex", "run", "--args", *command]),
     )
     name = "Roslyn, five pending breakpoints: CPU over a plain GDB's"
-    yield Figure(name, median_ratio(ours, plain), 1.1)
+    yield Figure(name, median_ratio(ours, plain), 1.1, median_ratio(peer, plain))

@@ -22,7 +22,7 @@ class Figure:
 
     def __str__(self):
         cells = (
-            "" if number is None else f"{number:.3g} {self.unit}".strip()
+            "" if number is None else f"{number:.4g} {self.unit}".strip()
             for number in (self.value, self.peer, self.target)
         )
         row = f"{self.name:58} " + " ".join(f"{cell:>10}" for cell in cells)
