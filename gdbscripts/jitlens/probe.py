@@ -54,7 +54,7 @@ _ready_handlers: list[Callable[[], None]] = []
 
 
 def at_library_symbol(name: str, action: Callable[[], bool | None]) -> None:
-    if address := session.library_symbol(name):
+    if address := session.library_function(name):
         Probe(address, action)
 
 

@@ -13,6 +13,7 @@ from jitlens.capture import output_of
 from jitlens.errors import Error
 
 _STORE_SYMBOL = "jitlens_store"
+_ANY_FUNCTION = "jitlens_on_match"
 _LIBRARY_NAMES = ("libjitlens.so", "libmono-profiler-jitlens.so")
 _CORE_SEGMENT = re.compile(r"(0x[0-9a-f]+)->0x[0-9a-f]+ at 0x[0-9a-f]+: load\d+a? .*HAS_CONTENTS")
 _ADDRESS = re.compile(r"0x[0-9a-f]+")
@@ -68,21 +69,28 @@ def is_library(objfile: gdb.Objfile) -> bool:
     return (objfile.filename or "").endswith(_LIBRARY_NAMES)
 
 
-def library_symbol(name: str) -> int | None:
-    """The address of one of the library's symbols, with or without its debugging information."""
+def library_function(name: str) -> int | None:
+    """Its address. In an expression, GDB would first compare the name with every source file's."""
     if not any(map(is_library, gdb.objfiles())):
         return None
     try:
-        # In an expression, GDB would first compare the name with every source file's.
         with gdb.with_parameter("language", "c"):
-            address = _ADDRESS.search(output_of(f"info address {name}"))
-        return int(address[0], 16) if address else None
+            return int(gdb.decode_line(name)[1][0].pc)
     except gdb.error:
         return None
 
 
+def _store_symbol() -> int | None:
+    # A command that fails makes GDB stop waiting for `run`, so first see that there are symbols.
+    if not library_function(_ANY_FUNCTION):
+        return None
+    with gdb.with_parameter("language", "c"):
+        address = _ADDRESS.search(output_of(f"info address {_STORE_SYMBOL}"))
+    return int(address[0], 16) if address else None
+
+
 def _find_store() -> int | None:
-    symbol = library_symbol(_STORE_SYMBOL)
+    symbol = _store_symbol()
     address = symbol and memory().pointer(symbol)
     if address and _jitlens.is_store(memory(), address):
         return address

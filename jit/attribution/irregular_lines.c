@@ -36,6 +36,14 @@ static const struct code_mark *take_marks(const struct span_list *list, uint32_t
     return NULL;
 }
 
+// As at an arm of a conditional expression.
+static bool is_in_mid_line(const struct span_list *list, const struct code_mark *mark)
+{
+    return mark->il_offset &&
+           span_list_place(list, mark->node, mark->il_offset - 1).position.line ==
+               span_list_place(list, mark->node, mark->il_offset).position.line;
+}
+
 static struct map_entry *line_of(struct map *lines, struct place place)
 {
     return map_insert(lines, key_of(place.node, place.position.line));
@@ -58,6 +66,7 @@ void irregular_lines_flag(struct span_list *list)
     struct map starts = {.arena = list->arena};
     struct span *end = list->spans.items + list->spans.count;
     uint32_t next_mark = 0;
+    const struct span *last = NULL;
     for (const struct span *span = list->spans.items; span < end; span++) {
         if (!starts_line(span))
             continue;
@@ -67,9 +76,14 @@ void irregular_lines_flag(struct span_list *list)
         note_callers(&lines, list->record, span->shown.node);
         struct map_entry *line = line_of(&lines, span->shown);
         if (line->value == LINE_UNSEEN)
-            line->value = mark ? LINE_REGULAR : LINE_IRREGULAR;
+            line->value = mark && !is_in_mid_line(list, mark) ? LINE_REGULAR : LINE_IRREGULAR;
         if (is_repeat)
             line->value = LINE_IRREGULAR;
+        // An earlier statement has been moved into the last one, whose mark thus comes too soon.
+        if (!mark && last && last->shown.node == span->shown.node &&
+            last->shown.position.line > span->shown.position.line)
+            line_of(&lines, last->shown)->value = LINE_IRREGULAR;
+        last = span;
     }
     for (struct span *span = list->spans.items; lines.count && span < end; span++) {
         span->is_irregular =

@@ -37,6 +37,7 @@ static void add_ranges(struct arena *arena, const struct record *record, scope_l
 {
     uint32_t current = 0;
     bool is_irregular = false;
+    bool follows_start = false;
     for (uint32_t index = 0; index < record->span_count; index++) {
         const struct span *span = &record->spans[index];
         // GDB moves the prologue's row to the entry, and would count two hits there.
@@ -44,13 +45,15 @@ static void add_ranges(struct arena *arena, const struct record *record, scope_l
         if (span->offset == span_end(record, index))
             continue;
         uint32_t scope = scope_at(record, &span->shown);
-        if (is_irregular) {
+        bool goes_on = current >= scope_count(record) && scopes->items[current].parent == scope &&
+                       !span->starts_statement;
+        if (is_irregular || (goes_on && follows_start)) {
             ARRAY_PUSH(arena, scopes)->parent = scope;
             scope = scopes->count - 1;
-        } else if (current >= scope_count(record) && scopes->items[current].parent == scope &&
-                   !span->starts_statement) {
+        } else if (goes_on) {
             continue;
         }
+        follows_start = is_irregular;
         cross(arena, scopes->items, current, scope, span->offset);
         current = scope;
         is_irregular = false;

@@ -1,6 +1,7 @@
 // The code of each scope of a record: its own spans and those of its descendants. Scope 0 is the
-// root method, its lexical blocks follow, and then come the inlined copies. Last is a block for
-// each start of an irregular line, since GDB gives a line only one breakpoint in a block.
+// root method, its lexical blocks follow, and then come the inlined copies. Last are a block for
+// each start of an irregular line and one for what follows it, since GDB gives a line only one
+// breakpoint in a block.
 #pragma once
 
 #include "jit/base/arena.h"

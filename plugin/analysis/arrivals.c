@@ -2,6 +2,7 @@
 
 #include "jit/agent/patterns.h"
 #include "jit/record/pattern.h"
+#include "plugin/analysis/line_rows.h"
 #include "plugin/analysis/logical_stack.h"
 #include "plugin/inference/flow.h"
 

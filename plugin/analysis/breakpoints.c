@@ -2,6 +2,7 @@
 
 #include "jit/agent/patterns.h"
 #include "jit/record/pattern.h"
+#include "plugin/analysis/line_rows.h"
 #include "plugin/inference/call_tree.h"
 #include "plugin/inference/inference.h"
 #include "plugin/inference/placement.h"
@@ -81,62 +82,13 @@ static void add_placement(const struct entry_search *search, struct entry entry,
         add_miss(search, entry.record, entry.method);
 }
 
-bool place_is_in_line(const struct record *record, struct place place, struct place line)
-{
-    while (place.node != NO_NODE && place.node > line.node)
-        place = record->nodes[place.node].call_site;
-    return place.node == line.node && place.position.line == line.position.line;
-}
-
-// Where the line table has the line, as jit/symfile/lines.c writes it; or NULL.
-static const struct span *find_row(const struct record *record, struct place line)
-{
-    for (const struct span *span = record->spans; span < record->spans + record->span_count;
-         span++) {
-        struct place place = span->shown;
-        bool is_row = place.position.line ? span->starts_statement && place.position.file &&
-                                                strcmp(place.position.file, line.position.file) == 0
-                                          : place.node > line.node && span->kind != SPAN_FAULT;
-        if (is_row && place_is_in_line(record, place, line) &&
-            record_span_at(record, span->offset) == span)
-            return span;
-    }
-    return NULL;
-}
-
-static bool line_is_irregular(const struct record *record, struct place line)
-{
-    for (const struct span *span = record->spans; span < record->spans + record->span_count; span++)
-        if (span->is_irregular && span->shown.node == line.node &&
-            span->shown.position.line == line.position.line)
-            return true;
-    return false;
-}
-
-// The JIT has merged a call of the line with an equal one of another.
-static bool shares_call(const struct record *record, struct place line)
-{
-    for (const struct span *span = record->spans; span < record->spans + record->span_count;
-         span++) {
-        uint32_t own = 0;
-        for (uint32_t index = 0; index < span->reading_count; index++) {
-            const struct reading *reading = &span->readings[index];
-            own += reading->callee && reading->dispatch != DISPATCH_HELPER &&
-                   place_is_in_line(record, reading->place, line);
-        }
-        if (own && own < span->reading_count)
-            return true;
-    }
-    return false;
-}
-
 // GDB 18 does not move a breakpoint into a method from a line before it, so that line needs a row.
 static void add_line(const struct entry_search *search, struct entry entry, struct placer *placer)
 {
     const struct record *record = entry.record;
     const struct sequence_point *point = locator_line_in(search->locator, entry.method, &(bool){0});
     struct place line = {entry.node, point->il_offset, point->position};
-    const struct span *row = find_row(record, line);
+    const struct span *row = line_first_row(record, line);
     if (row && row->offset < record_entry_offset(record))
         row = record_span_at(record, record_entry_offset(record));
     uint32_t wanted = location_line_in(search->locator->location, point->position.file);
@@ -144,16 +96,12 @@ static void add_line(const struct entry_search *search, struct entry entry, stru
     entry.position = point->position;
     entry.asked_line = is_before_method ? wanted : point->position.line;
     struct placement placement = placer_place_line(placer, line, row);
-    // A line that begins in an inlined call may have no row, or one where the callee seldom goes.
-    bool is_in_callee = row && row->shown.node != entry.node;
-    bool is_irregular = row && line_is_irregular(record, line);
-    entry.replaces_rows = (is_irregular || is_in_callee) && !placement.is_guess;
+    entry.replaces_rows = row && placement_beats_row(record, placement, line, row);
     if (row && !entry.replaces_rows) {
         uint32_t offset = row->offset;
-        bool misses_calls = is_irregular || placement.offsets.count > 1 ||
-                            (is_in_callee && placement.misses_calls) || shares_call(record, line) ||
+        bool misses_calls = row_is_in_doubt(record, placement, line, row) ||
                             placer_is_outside_loop(placer, line, offset);
-        bool needs_row = is_before_method || is_in_callee;
+        bool needs_row = is_before_method || row->shown.node != entry.node;
         placement = (struct placement){{&offset, needs_row, 1}, misses_calls};
         entry.position.line = 0;
         add_placement(search, entry, placement, NULL);
@@ -206,7 +154,7 @@ static void add_method(const struct entry_search *search, struct entry entry, st
         return;
     }
     struct place start = {entry.node, point->il_offset, point->position};
-    const struct span *row = find_row(entry.record, start);
+    const struct span *row = line_first_row(entry.record, start);
     uint32_t offset = row ? row->offset : 0;
     add_placement(
         search, entry,

@@ -37,9 +37,6 @@ void entries_add(const struct locator *locator, const struct record *record, ent
 const struct sequence_point *locator_line_in(const struct locator *locator,
                                              const struct method *method, bool *is_known);
 
-// Whether the place is on the line, or in a call that is inlined there.
-bool place_is_in_line(const struct record *record, struct place place, struct place line);
-
 // Whether to enter the code is not to call its method, as when a loop or an async method goes on.
 bool locator_skips_entry(const struct locator *locator, const struct record *record);
 

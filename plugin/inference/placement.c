@@ -74,7 +74,7 @@ static struct placement find_placement(struct placer *placer, struct subject sub
     bool is_dead = false;
     index_array bounded = place_between_landmarks(placer, subject, witnessed, &is_dead);
     if (bounded.count || is_dead)
-        return (struct placement){bounded};
+        return (struct placement){bounded, .is_proven = true};
     if (witnessed.count)
         return (struct placement){witnessed};
     return (struct placement){own, !own.count || first_misses_calls(placer, subject), true};

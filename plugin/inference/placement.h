@@ -9,6 +9,7 @@ struct placement {
     index_array offsets;
     bool misses_calls; // or may do so
     bool is_guess;     // the subject's first span, for want of better
+    bool is_proven;    // by the landmarks around it
 };
 
 // `bodies` is the IL of each node, or NULL if some is missing; then, as without `code`, only the

@@ -115,6 +115,22 @@ static index_array without_resumptions(struct placer *placer, index_array offset
     return kept.count ? kept : offsets;
 }
 
+// Nor is a mark that can be reached only through another, as after a test of class initialization.
+static index_array without_followers(struct placer *placer, index_array offsets)
+{
+    struct flow *flow = &placer->machine.flow;
+    flow_set(flow, offsets, CHOSEN);
+    flow_spread(flow, CHOSEN, FORWARD, OTHER, 0);
+    flow_spread(flow, FLOW_LANDMARK, FORWARD, REACHED, CHOSEN);
+    placer->work += flow->count;
+    index_array kept = {0};
+    for (uint32_t index = 0; index < offsets.count; index++) {
+        if ((flow->marks[offsets.items[index]] & (OTHER | REACHED)) != OTHER)
+            *ARRAY_PUSH(placer->arena, &kept) = offsets.items[index];
+    }
+    return kept;
+}
+
 // Hoisted code does not repeat, or a loop goes round without it.
 static bool keeps_pace(struct placer *placer, span_array witnesses, index_array offsets,
                        bool is_in_loop)
@@ -177,6 +193,8 @@ index_array place_by_witnesses(struct placer *placer, struct subject subject)
                 continue;
             index_array offsets =
                 without_resumptions(placer, with_clones(placer, witnesses, witness));
+            if (!is_in_loop && offsets.count > 1)
+                offsets = without_followers(placer, offsets);
             if (keeps_pace(placer, witnesses, offsets, is_in_loop))
                 return offsets;
         }

@@ -106,6 +106,18 @@ static class Loom
         Note(2);
     }
 
+    static readonly int[] widths = { 3 };
+
+    [MethodImpl(NoInlining)]
+    static void Shift(int value)
+    {
+        value += Echo(Demand(value));
+        value += Echo(value); // 1, into which the line before may be moved
+        Note(value);
+    }
+
+    [MethodImpl(NoInlining)] static int Demand(int value) { return widths[value]; }
+
     static void Main()
     {
         Guard(1);
@@ -120,6 +132,8 @@ static class Loom
         Count(3);
         Note(Descend(2, 5));
         Skip(1);
+        Shift(0);
+        try { Shift(1); } catch (IndexOutOfRangeException) { }
         Weave(1);
         Weave(2);
         Weave(3);

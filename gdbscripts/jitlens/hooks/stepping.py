@@ -74,7 +74,7 @@ def _start(*, enters_calls: bool = False, leaves_frame: bool = False) -> None:
     is_at_throw = exceptions.is_at_throw()
     _step = _Step(thread, session.pack_addresses(addresses), enters_calls, is_at_throw, is_at_throw)
     _step.place_probes()
-    if address := session.library_symbol(exceptions.THROW_SYMBOL):
+    if address := session.library_function(exceptions.THROW_SYMBOL):
         _step.probes[address] = probe.Probe(address, _step.on_throw)
     breakpoints.await_also(_ANY_SOURCE, not leaves_frame)
 
