@@ -131,6 +131,29 @@ static index_array without_followers(struct placer *placer, index_array offsets)
     return kept;
 }
 
+// A finally block is in the method's body and in a funclet. A block that only throws is no clone.
+static bool covers_regions(struct placer *placer, struct subject subject, index_array offsets)
+{
+    const struct record *record = placer->record;
+    struct flow *flow = &placer->machine.flow;
+    if (record->region_count < 2)
+        return true;
+    flow_spread(flow, FLOW_LANDMARK, BACKWARD, REACHED, 0);
+    for (const struct span *span = record->spans; span < record->spans + record->span_count;
+         span++) {
+        if (!subject_starts_at(subject, span) || !(flow->marks[span->offset] & REACHED))
+            continue;
+        bool is_covered = false;
+        for (uint32_t index = 0; index < offsets.count; index++)
+            is_covered |= flow->marks[offsets.items[index]] & REACHED &&
+                          record_funclet_at(record, offsets.items[index]) ==
+                              record_funclet_at(record, span->offset);
+        if (!is_covered)
+            return false;
+    }
+    return true;
+}
+
 // Hoisted code does not repeat, or a loop goes round without it.
 static bool keeps_pace(struct placer *placer, span_array witnesses, index_array offsets,
                        bool is_in_loop)
@@ -195,7 +218,8 @@ index_array place_by_witnesses(struct placer *placer, struct subject subject)
                 without_resumptions(placer, with_clones(placer, witnesses, witness));
             if (!is_in_loop && offsets.count > 1)
                 offsets = without_followers(placer, offsets);
-            if (keeps_pace(placer, witnesses, offsets, is_in_loop))
+            if (keeps_pace(placer, witnesses, offsets, is_in_loop) &&
+                covers_regions(placer, subject, offsets))
                 return offsets;
         }
     }
