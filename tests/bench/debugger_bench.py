@@ -70,7 +70,7 @@ def measure_compare(bench):
 
 
 def measure_pending_breakpoints(bench):
-    """The plain GDB has none. The peer is that GDB with the same five, which it too searches for."""
+    """The plain GDB has none. The peer is that GDB with the same five."""
     command = workloads.roslyn(bench.lens.folder / "output.dll")
     locations = ("Nowhere.First", "Unheard", "No.Such.Third(int)", "absent.cs:4", "missing.cs:5")
     breaks = [word for location in locations for word in ("-ex", f"break {location}")]
