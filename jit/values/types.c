@@ -53,9 +53,10 @@ static void append_bytes(struct name *name, const char *text, size_t size)
     name->size += size;
 }
 
-static void append(struct name *name, const char *text)
+// Inlined, its bound would draw a false warning about short literals.
+__attribute__((noipa)) static void append(struct name *name, const char *text)
 {
-    append_bytes(name, text, strlen(text));
+    append_bytes(name, text, strnlen(text, NAME_SIZE_LIMIT));
 }
 
 static const char *name_keep(struct arena *arena, struct name *name)
