@@ -61,6 +61,12 @@ struct node_evidence {
     uint32_t block_count;
 };
 
+// A map's key for an IL offset or a line of a node. Keys sort by node, and none is zero.
+static inline uint64_t node_key(uint32_t node, uint32_t number)
+{
+    return (uint64_t)(node + 1) << 32 | number;
+}
+
 // The fact about the instruction at `il_offset`, or NULL.
 const struct token_fact *node_fact_at(const struct node_evidence *node, uint32_t il_offset);
 

@@ -8,11 +8,6 @@ enum line_state {
     LINE_IRREGULAR,
 };
 
-static uint64_t key_of(uint32_t node, uint32_t number)
-{
-    return (uint64_t)(node + 1) << 32 | number;
-}
-
 static bool starts_line(const struct span *span)
 {
     return span->starts_statement && span->kind != SPAN_PROLOGUE && span->shown.position.line;
@@ -46,7 +41,7 @@ static bool is_in_mid_line(const struct span_list *list, const struct code_mark 
 
 static struct map_entry *line_of(struct map *lines, struct place place)
 {
-    return map_insert(lines, key_of(place.node, place.position.line));
+    return map_insert(lines, node_key(place.node, place.position.line));
 }
 
 // A line that an inlined call has begun is past its start at any later mark.
@@ -72,7 +67,7 @@ void irregular_lines_flag(struct span_list *list)
             continue;
         const struct code_mark *mark = take_marks(list, &next_mark, span);
         uint32_t il_offset = mark ? mark->il_offset : span->shown.il_offset;
-        bool is_repeat = map_insert(&starts, key_of(span->shown.node, il_offset))->value++;
+        bool is_repeat = map_insert(&starts, node_key(span->shown.node, il_offset))->value++;
         note_callers(&lines, list->record, span->shown.node);
         struct map_entry *line = line_of(&lines, span->shown);
         if (line->value == LINE_UNSEEN)

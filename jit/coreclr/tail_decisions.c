@@ -11,11 +11,6 @@ struct tail_site {
 
 typedef ARRAY(struct tail_site) tail_sites;
 
-static uint64_t site_key(uint32_t node, uint32_t il_offset)
-{
-    return ((uint64_t)node + 1) << 32 | il_offset;
-}
-
 static bool returns_after(struct bytes il, uint32_t call_offset)
 {
     struct il_instruction call;
@@ -32,7 +27,7 @@ static tail_sites find_tail_sites(struct arena *arena, const struct inline_histo
     is_last[0] = true;
     for (uint32_t node = 1; node < history->nodes.count; node++) {
         struct place site = history->nodes.items[node].call_site;
-        map_insert(&inlined, site_key(site.node, site.il_offset));
+        map_insert(&inlined, node_key(site.node, site.il_offset));
         is_last[node] = is_last[site.node] &&
                         returns_after(history->evidence.items[site.node].il, site.il_offset);
     }
@@ -43,7 +38,7 @@ static tail_sites find_tail_sites(struct arena *arena, const struct inline_histo
             const struct token_fact *fact = &evidence->facts[index];
             if (fact->kind == FACT_CALL && returns_after(evidence->il, fact->il_offset) &&
                 (fact->dispatch != DISPATCH_DIRECT ||
-                 !map_find(&inlined, site_key(node, fact->il_offset))))
+                 !map_find(&inlined, node_key(node, fact->il_offset))))
                 *ARRAY_PUSH(arena, &sites) = (struct tail_site){.node = node, .fact = fact};
         }
     }
@@ -72,11 +67,11 @@ static void note_jumps(struct arena *arena, const struct record *record, tail_si
         const struct span *span = &record->spans[index];
         for (uint32_t at = 0; span->kind == SPAN_TAIL_JUMP && at < span->reading_count; at++)
             map_insert(&jumps,
-                       site_key(span->readings[at].place.node, span->readings[at].place.il_offset));
+                       node_key(span->readings[at].place.node, span->readings[at].place.il_offset));
     }
     for (uint32_t index = 0; index < sites->count; index++) {
         struct tail_site *site = &sites->items[index];
-        site->jumps = map_find(&jumps, site_key(site->node, site->fact->il_offset));
+        site->jumps = map_find(&jumps, node_key(site->node, site->fact->il_offset));
     }
 }
 

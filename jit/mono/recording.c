@@ -24,11 +24,6 @@ struct recording {
     struct record record;
 };
 
-static uint64_t key_of(uint32_t node, uint32_t il_offset)
-{
-    return (uint64_t)(node + 1) << 32 | il_offset;
-}
-
 static struct place place_at(const struct recording *recording, uint32_t node, uint32_t il_offset)
 {
     return (struct place){node, il_offset,
@@ -71,8 +66,8 @@ static struct error *add_nodes(struct recording *recording)
         if (parent == NO_NODE || attempt->state == ATTEMPT_OFFERED)
             continue;
         if (index)
-            map_insert(&recording->attempts_by_site, key_of(parent, attempt->il_offset))->pointer =
-                (void *)attempt;
+            map_insert(&recording->attempts_by_site, node_key(parent, attempt->il_offset))
+                ->pointer = (void *)attempt;
         if (attempt->state != ATTEMPT_INLINED)
             continue;
         recording->node_of_attempt[index] = recording->record.node_count;
@@ -84,13 +79,14 @@ static struct error *add_nodes(struct recording *recording)
 static const struct attempt *attempt_at(const struct recording *recording, uint32_t node,
                                         uint32_t il_offset)
 {
-    const struct map_entry *entry = map_find(&recording->attempts_by_site, key_of(node, il_offset));
+    const struct map_entry *entry =
+        map_find(&recording->attempts_by_site, node_key(node, il_offset));
     return entry ? entry->pointer : NULL;
 }
 
 static uint64_t key_of_site(const struct site *site)
 {
-    return key_of(site->node, site->instruction.offset);
+    return node_key(site->node, site->instruction.offset);
 }
 
 static int compare_sites(const void *first, const void *second)
@@ -110,7 +106,7 @@ static struct error *find_sites(struct recording *recording, code_marks marks)
             return error_create("Mono emitted code of an inline that it had abandoned");
         struct bytes il = recording->evidence[node].il;
         if (!site_is_at(il, mark->il_offset) ||
-            map_insert(&seen, key_of(node, mark->il_offset))->value++)
+            map_insert(&seen, node_key(node, mark->il_offset))->value++)
             continue;
         const struct attempt *attempt = attempt_at(recording, node, mark->il_offset);
         if (attempt && attempt->state == ATTEMPT_INLINED)
@@ -185,7 +181,7 @@ static void decide_calls(struct recording *recording)
             continue;
         const struct reading *reading = &span->readings[0];
         const struct site *sites = recording->sites.items;
-        uint64_t key = key_of(reading->place.node, reading->place.il_offset);
+        uint64_t key = node_key(reading->place.node, reading->place.il_offset);
         uint32_t found = COUNT_LEADING(at, recording->sites.count, key_of_site(&sites[at]) < key);
         if (found < recording->sites.count && key_of_site(&sites[found]) == key &&
             reading->dispatch != DISPATCH_HELPER)
