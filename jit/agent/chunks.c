@@ -38,6 +38,7 @@ struct chunk {
 struct lane {
     struct symfile symfile;
     struct chunk *open;
+    uint32_t last_sizes[SECTION_COUNT]; // of the chunk before, which the next is likely to reach
 };
 
 LIST_HEAD(chunk_list, chunk);
@@ -66,6 +67,8 @@ static void close_lane(struct store_header *store, struct lane *lane)
 {
     struct chunk *chunk = lane->open;
     lane->open = NULL;
+    for (enum section section = 0; section < SECTION_COUNT; section++)
+        lane->last_sizes[section] = symfile_offset(&lane->symfile, section);
     symfile_deinit(&lane->symfile);
     chunk->is_closed = true;
     if (chunk->listing && !is_sparse(chunk)) {
@@ -103,6 +106,7 @@ static struct error *append(struct store_header *store, struct lane *lane,
         TRY(open_lane(lane));
     struct error *error = symfile_add(&lane->symfile, record, footprint);
     struct contents contents = symfile_contents(&lane->symfile);
+    memcpy(contents.expected, lane->last_sizes, sizeof(contents.expected));
     if (!error)
         error = listing_extend(store, &lane->open->listing, &contents);
     if (error) {

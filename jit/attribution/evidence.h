@@ -67,6 +67,11 @@ static inline uint64_t node_key(uint32_t node, uint32_t number)
     return (uint64_t)(node + 1) << 32 | number;
 }
 
+static inline uint32_t node_of_key(uint64_t key)
+{
+    return (uint32_t)(key >> 32) - 1;
+}
+
 // The fact about the instruction at `il_offset`, or NULL.
 const struct token_fact *node_fact_at(const struct node_evidence *node, uint32_t il_offset);
 

@@ -4,6 +4,7 @@
 #include "jit/attribution/machine_code.h"
 
 #include <capstone/capstone.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -12,6 +13,7 @@
 
 enum {
     LONGEST_HEAD = 7,
+    WINDOW_SIZE = 24, // a word can be loaded at any byte of an instruction
     REX = 0x40,
     REX_MASK = 0xf0,
     FORM_SLOTS = 1 << 14,
@@ -19,15 +21,17 @@ enum {
 };
 
 // An instruction without its displacement and immediate. The rest, its head, is a prefix code.
-// The JIT has emptied the caches by the time it returns, so a look-up is to touch only one line.
 struct form {
-    _Atomic uint64_t key;
+    uint64_t key;
     // Its immediate and displacement hold the sizes of those fields.
     struct machine_instruction instruction;
 };
 
-static _Alignas(sizeof(struct form)) struct form forms[FORM_SLOTS];
-static uint32_t form_count;
+// The JIT has emptied the caches by the time it returns. In the order of their first use, the
+// common forms share a few pages.
+static _Alignas(sizeof(struct form)) struct form forms[MOST_FORMS];
+static uint16_t form_count;
+static _Atomic uint16_t form_numbers[FORM_SLOTS]; // a hash table; they count from 1
 
 // By first byte after any REX prefix, a bit for each size that a head has had. It spares probes.
 static _Atomic uint8_t head_sizes[2][UINT8_MAX + 1];
@@ -156,78 +160,64 @@ static uint16_t written_registers(const cs_insn *decoded)
     return (uint16_t)mask;
 }
 
+static uint64_t word_at(const uint8_t *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof(word));
+    return word;
+}
+
 static int64_t signed_field(const uint8_t *bytes, size_t size)
 {
-    switch (size) {
-    case sizeof(int8_t):
-        return (int8_t)bytes[0];
-    case sizeof(int16_t): {
-        int16_t value;
-        memcpy(&value, bytes, sizeof(value));
-        return value;
-    }
-    case sizeof(int32_t): {
-        int32_t value;
-        memcpy(&value, bytes, sizeof(value));
-        return value;
-    }
-    case sizeof(int64_t): {
-        int64_t value;
-        memcpy(&value, bytes, sizeof(value));
-        return value;
-    }
-    default:
-        return 0;
+    unsigned unused = -(size * CHAR_BIT) % (sizeof(uint64_t) * CHAR_BIT);
+    return ((int64_t)(word_at(bytes) << unused) >> unused) & -(int64_t)(size != 0);
+}
+
+static uint64_t key_of_head(const uint8_t *bytes, unsigned size)
+{
+    uint64_t end = UINT64_C(1) << size * CHAR_BIT;
+    return end | (word_at(bytes) & (end - 1));
+}
+
+// Without such a form, `slot` is the empty one where it belongs.
+static const struct form *find_form(uint64_t key, size_t *slot)
+{
+    for (*slot = map_scatter(key, FORM_SLOTS);; *slot = (*slot + 1) % FORM_SLOTS) {
+        uint16_t number = atomic_load_explicit(&form_numbers[*slot], memory_order_acquire);
+        if (!number)
+            return NULL;
+        if (forms[number - 1].key == key)
+            return &forms[number - 1];
     }
 }
 
-static uint64_t extend_key(uint64_t key, uint8_t byte)
+static _Atomic uint8_t *head_sizes_of(const uint8_t *bytes)
 {
-    return key << 8 | byte;
-}
-
-// The slot that holds `key`, or the empty one where it belongs.
-static struct form *find_form(uint64_t key, bool *is_known)
-{
-    size_t slot = map_scatter(key, FORM_SLOTS);
-    for (;; slot = (slot + 1) % FORM_SLOTS) {
-        uint64_t found = atomic_load_explicit(&forms[slot].key, memory_order_acquire);
-        *is_known = found == key;
-        if (*is_known || !found)
-            return &forms[slot];
-    }
-}
-
-static _Atomic uint8_t *head_sizes_of(const uint8_t *bytes, size_t size)
-{
-    bool has_rex = (bytes[0] & REX_MASK) == REX && size > 1;
+    bool has_rex = (bytes[0] & REX_MASK) == REX;
     return &head_sizes[has_rex][bytes[has_rex]];
 }
 
-static void remember_form(const cs_insn *decoded, const struct machine_instruction *instruction)
+static void remember_form(const uint8_t *bytes, const cs_x86_encoding *encoding,
+                          const struct machine_instruction *instruction)
 {
-    const cs_x86_encoding *encoding = &decoded->detail->x86.encoding;
     uint8_t immediate_at = encoding->imm_offset ? encoding->imm_offset : instruction->size;
     uint8_t head_size = encoding->disp_offset ? encoding->disp_offset : immediate_at;
     uint8_t displacement_size = immediate_at - head_size;
     // A scaled EVEX displacement cannot be read off the bytes.
     if (head_size > LONGEST_HEAD || form_count == MOST_FORMS ||
-        (displacement_size == 1 && decoded->bytes[0] == 0x62) ||
-        signed_field(decoded->bytes + head_size, displacement_size) != instruction->displacement)
+        (displacement_size == 1 && bytes[0] == 0x62) ||
+        signed_field(bytes + head_size, displacement_size) != instruction->displacement)
         return;
-    uint64_t key = 1;
-    for (uint8_t index = 0; index < head_size; index++)
-        key = extend_key(key, decoded->bytes[index]);
-    bool is_known;
-    struct form *form = find_form(key, &is_known);
-    if (is_known)
+    uint64_t key = key_of_head(bytes, head_size);
+    size_t slot;
+    if (find_form(key, &slot))
         return;
-    form_count++;
-    form->instruction = *instruction;
+    struct form *form = &forms[form_count++];
+    *form = (struct form){key, *instruction};
     form->instruction.displacement = displacement_size;
     form->instruction.immediate = instruction->size - immediate_at;
-    atomic_fetch_or(head_sizes_of(decoded->bytes, decoded->size), 1U << head_size);
-    atomic_store_explicit(&form->key, key, memory_order_release);
+    atomic_fetch_or(head_sizes_of(bytes), 1U << head_size);
+    atomic_store_explicit(&form_numbers[slot], form_count, memory_order_release);
 }
 
 static bool decode_with_capstone(const uint8_t *bytes, size_t size,
@@ -241,7 +231,8 @@ static bool decode_with_capstone(const uint8_t *bytes, size_t size,
         capstone_instruction = cs_malloc(capstone);
     uint64_t address = 0;
     cs_insn *decoded = capstone_instruction;
-    if (!decoded || !cs_disasm_iter(capstone, &bytes, &size, &address, decoded))
+    const uint8_t *next = bytes;
+    if (!decoded || !cs_disasm_iter(capstone, &next, &size, &address, decoded))
         return false;
 
     const cs_x86 *detail = &decoded->detail->x86;
@@ -252,9 +243,9 @@ static bool decode_with_capstone(const uint8_t *bytes, size_t size,
     for (unsigned position = 0; position < detail->op_count; position++)
         take_operand(&detail->operands[position], position, instruction);
     if (detail->encoding.imm_offset)
-        instruction->immediate = signed_field(decoded->bytes + detail->encoding.imm_offset,
+        instruction->immediate = signed_field(bytes + detail->encoding.imm_offset,
                                               decoded->size - detail->encoding.imm_offset);
-    remember_form(decoded, instruction);
+    remember_form(bytes, &detail->encoding, instruction);
     return true;
 }
 
@@ -298,36 +289,52 @@ static bool measure_vector_instruction(struct reader reader,
     return !reader.failed;
 }
 
-bool machine_decode(struct bytes code, size_t offset, struct machine_instruction *instruction)
+__attribute__((noinline)) static bool decode_new_form(const uint8_t *bytes, size_t size,
+                                                      struct machine_instruction *instruction)
 {
-    if (offset >= code.size)
-        return false;
-    const uint8_t *bytes = code.data + offset;
-    size_t size = code.size - offset;
-    uint64_t key = 1;
-    unsigned known_sizes = atomic_load_explicit(head_sizes_of(bytes, size), memory_order_relaxed);
-    for (size_t head_size = 1; head_size <= LONGEST_HEAD && head_size <= size; head_size++) {
-        key = extend_key(key, bytes[head_size - 1]);
-        if (!(known_sizes & 1U << head_size))
-            continue;
-        bool is_known;
-        const struct machine_instruction *form = &find_form(key, &is_known)->instruction;
-        if (!is_known)
-            continue;
-        if (form->size > size)
-            return false;
-        *instruction = *form;
-        instruction->displacement =
-            (int32_t)signed_field(bytes + head_size, (size_t)form->displacement);
-        instruction->immediate =
-            signed_field(bytes + head_size + form->displacement, (size_t)form->immediate);
-        return true;
-    }
-
     *instruction = (struct machine_instruction){
         .registers = {NO_REGISTER, NO_REGISTER}, .base = NO_REGISTER, .index = NO_REGISTER};
     pthread_mutex_lock(&capstone_lock);
     bool decoded = decode_with_capstone(bytes, size, instruction);
     pthread_mutex_unlock(&capstone_lock);
-    return decoded || measure_vector_instruction(reader_at(code, offset), instruction);
+    return decoded ||
+           measure_vector_instruction(reader_at((struct bytes){bytes, size}, 0), instruction);
+}
+
+// A whole window can be read at `bytes`, though only `size` of them are code.
+static inline bool decode(const uint8_t *bytes, size_t size,
+                          struct machine_instruction *instruction)
+{
+    unsigned sizes = atomic_load_explicit(head_sizes_of(bytes), memory_order_relaxed);
+    for (; sizes; sizes &= sizes - 1) {
+        unsigned head_size = (unsigned)__builtin_ctz(sizes);
+        size_t slot;
+        const struct form *known = find_form(key_of_head(bytes, head_size), &slot);
+        if (!known)
+            continue;
+        const struct machine_instruction *form = &known->instruction;
+        *instruction = *form;
+        instruction->displacement =
+            (int32_t)signed_field(bytes + head_size, (size_t)form->displacement);
+        instruction->immediate =
+            signed_field(bytes + head_size + form->displacement, (size_t)form->immediate);
+        return form->size <= size;
+    }
+    return decode_new_form(bytes, size, instruction);
+}
+
+__attribute__((noinline)) static bool decode_near_end(const uint8_t *bytes, size_t size,
+                                                      struct machine_instruction *instruction)
+{
+    uint8_t window[WINDOW_SIZE] = {0};
+    return decode(memcpy(window, bytes, size), size, instruction);
+}
+
+bool machine_decode(struct bytes code, size_t offset, struct machine_instruction *instruction)
+{
+    if (offset >= code.size)
+        return false;
+    size_t size = code.size - offset;
+    return size < WINDOW_SIZE ? decode_near_end(code.data + offset, size, instruction)
+                              : decode(code.data + offset, size, instruction);
 }

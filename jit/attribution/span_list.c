@@ -1,5 +1,10 @@
 #include "jit/attribution/span_list.h"
 
+enum {
+    USUAL_READINGS = 4, // of one span
+    READINGS_A_BLOCK = 32,
+};
+
 struct place span_list_place(const struct span_list *list, uint32_t node, uint32_t il_offset)
 {
     return (struct place){node, il_offset,
@@ -31,19 +36,19 @@ static bool same_reading(const struct record *record, const struct reading *firs
            same_frames(record, first->place, second->place);
 }
 
-void span_list_read(struct span_list *list, struct reading reading)
+void span_list_fold_last_reading(struct span_list *list)
 {
-    for (uint32_t index = 0; index < list->readings.count; index++) {
-        struct reading *known = &list->readings.items[index];
-        if (!same_reading(list->record, known, &reading))
+    const struct reading *last = &list->readings.items[list->readings.count - 1];
+    for (struct reading *known = list->readings.items; known < last; known++) {
+        if (!same_reading(list->record, known, last))
             continue;
-        if (memcmp(known->passed, reading.passed, sizeof(reading.passed)) != 0)
+        if (memcmp(known->passed, last->passed, sizeof(last->passed)) != 0)
             memset(known->passed, 0, sizeof(known->passed));
-        known->has_exact_offset &= known->place.node == reading.place.node &&
-                                   known->place.il_offset == reading.place.il_offset;
+        known->has_exact_offset &= known->place.node == last->place.node &&
+                                   known->place.il_offset == last->place.il_offset;
+        list->readings.count--;
         return;
     }
-    *ARRAY_PUSH(list->arena, &list->readings) = reading;
 }
 
 struct place span_list_shared_place(const struct span_list *list)
@@ -90,14 +95,24 @@ static bool repeats_last(const struct span_list *list, const struct span *span)
 }
 
 // A statement whose first instruction has a span of its own starts with that span.
-static void take_over_statement(struct span_list *list, struct span *span)
+static bool takes_over_statement(struct span_list *list, uint32_t offset, const struct place *shown)
 {
     const struct span *last = list->spans.count ? &list->spans.items[list->spans.count - 1] : NULL;
-    if (last && last->offset == span->offset && last->starts_statement &&
-        last->shown.node == span->shown.node && same_line(last->shown, span->shown)) {
-        span->starts_statement = true;
-        list->spans.count--;
-    }
+    bool is_taken = last && last->offset == offset && last->starts_statement &&
+                    last->shown.node == shown->node && same_line(last->shown, *shown);
+    list->spans.count -= is_taken;
+    return is_taken;
+}
+
+// The span keeps its readings where they are, and the next one's go after them.
+static void hand_over_readings(struct span_list *list, struct span *span)
+{
+    span->readings = list->readings.items;
+    span->reading_count = list->readings.count;
+    list->readings.items += list->readings.count;
+    list->readings.capacity -= list->readings.count;
+    if (list->readings.capacity < USUAL_READINGS)
+        ARRAY_RESERVE(list->arena, &list->readings, READINGS_A_BLOCK);
 }
 
 void span_list_add(struct span_list *list, struct span span)
@@ -107,14 +122,23 @@ void span_list_add(struct span_list *list, struct span span)
     span.starts_statement =
         span.starts_statement &&
         !sequence_points_hide(list->evidence->nodes[span.shown.node].points, span.shown.il_offset);
-    take_over_statement(list, &span);
+    span.starts_statement |= takes_over_statement(list, span.offset, &span.shown);
     if (!repeats_last(list, &span)) {
-        span.reading_count = list->readings.count;
-        span.readings = arena_copy(list->arena, list->readings.items,
-                                   span.reading_count * sizeof(*span.readings));
+        hand_over_readings(list, &span);
         *ARRAY_PUSH(list->arena, &list->spans) = span;
     }
     list->readings.count = 0;
+}
+
+struct reading *span_list_add_exact(struct span_list *list, uint32_t offset, enum span_kind kind,
+                                    bool starts_statement, const struct place *place)
+{
+    starts_statement |= takes_over_statement(list, offset, place);
+    struct reading *reading = ARENA_NEW(list->arena, struct reading, 1);
+    reading->place = *place;
+    *ARRAY_PUSH(list->arena, &list->spans) =
+        (struct span){offset, kind, starts_statement, false, *place, reading, 1};
+    return reading;
 }
 
 void span_list_add_prologue(struct span_list *list, uint32_t offset, struct place first_statement)

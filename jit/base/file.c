@@ -36,7 +36,7 @@ struct error *file_read(const char *path, size_t size_limit, struct writer *cont
     TRY(open_regular(path, &descriptor, &remaining));
     if (remaining > size_limit)
         return error_create("%s is larger than the limit of %zu bytes", path, size_limit);
-    if (remaining > content->capacity - content->size && !writer_grow(content, remaining))
+    if (!writer_reserve(content, remaining))
         return &error_no_memory;
     while (remaining > 0) {
         ssize_t count =

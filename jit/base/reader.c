@@ -2,7 +2,6 @@
 
 enum {
     LEB_MORE = 0x80,
-    LEB_BITS = 7,
     WORD_BITS = 64,
 };
 

@@ -7,6 +7,11 @@
 #include <stdint.h>
 #include <string.h>
 
+enum {
+    LEB_BITS = 7, // in each byte of a LEB128 number
+    LONGEST_LEB = 10,
+};
+
 // Borrowed bytes.
 struct bytes {
     const uint8_t *data;

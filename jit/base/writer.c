@@ -9,8 +9,6 @@ enum {
     FIRST_CAPACITY = 256,
     LEB_MORE = 0x80,
     LEB_SIGN = 0x40,
-    LEB_BITS = 7,
-    LONGEST_LEB = 10,
 };
 
 void writer_deinit(struct writer *writer)
@@ -28,6 +26,8 @@ void writer_clear(struct writer *writer)
 
 bool writer_grow(struct writer *writer, size_t extra)
 {
+    if (writer->failed)
+        return false;
     size_t capacity = writer->capacity ? writer->capacity * 2 : FIRST_CAPACITY;
     if (capacity - writer->size < extra)
         capacity = writer->size + extra;
@@ -45,16 +45,12 @@ bool writer_grow(struct writer *writer, size_t extra)
     return true;
 }
 
-void writer_long_uleb(struct writer *writer, uint64_t value)
+uint8_t *uleb_store_long(uint8_t *next, uint64_t value)
 {
-    if (writer->failed ||
-        (LONGEST_LEB > writer->capacity - writer->size && !writer_grow(writer, LONGEST_LEB)))
-        return;
-    uint8_t *next = writer->data + writer->size;
     for (; value >= LEB_MORE; value >>= LEB_BITS)
         *next++ = (uint8_t)(value | LEB_MORE);
     *next++ = (uint8_t)value;
-    writer->size = (size_t)(next - writer->data);
+    return next;
 }
 
 void writer_sleb(struct writer *writer, int64_t value)
@@ -86,7 +82,7 @@ void writer_format(struct writer *writer, const char *format, ...)
     va_start(arguments, format);
     size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
     va_end(arguments);
-    if (writer->failed || (size > writer->capacity - writer->size && !writer_grow(writer, size)))
+    if (!writer_reserve(writer, size))
         return;
     va_start(arguments, format);
     writer->size += (size_t)vsnprintf((char *)writer->data + writer->size, size, format, arguments);

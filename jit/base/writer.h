@@ -1,5 +1,5 @@
-// A growing buffer on the heap. When memory runs out, `failed` is set for good and writes do
-// nothing, so a producer checks once, at the end. A zeroed `struct writer` is empty and ready.
+// A growing buffer on the heap. When memory runs out, `failed` is set for good and the contents
+// mean nothing, so a producer checks once, at the end. A zeroed `struct writer` is empty and ready.
 #pragma once
 
 #include "jit/base/reader.h"
@@ -34,52 +34,75 @@ void writer_clear(struct writer *writer);
 
 bool writer_grow(struct writer *writer, size_t extra);
 
-static inline void writer_bytes(struct writer *writer, const void *data, size_t size)
+// For each byte, a call would cost more than the work.
+#define WRITER_INLINE __attribute__((always_inline)) static inline
+
+// False if `size` more bytes cannot be written.
+WRITER_INLINE bool writer_reserve(struct writer *writer, size_t size)
 {
-    if (size == 0 || writer->failed ||
-        (size > writer->capacity - writer->size && !writer_grow(writer, size)))
+    return __builtin_expect(size <= writer->capacity - writer->size, true) ||
+           writer_grow(writer, size);
+}
+
+WRITER_INLINE void writer_bytes(struct writer *writer, const void *data, size_t size)
+{
+    if (size == 0 || !writer_reserve(writer, size))
         return;
-    memcpy(writer->data + writer->size, data, size);
+    uint8_t *end = writer->data + writer->size;
     writer->size += size;
+    memcpy(end, data, size);
 }
 
-static inline void writer_u8(struct writer *writer, uint8_t value)
+WRITER_INLINE void writer_u8(struct writer *writer, uint8_t value)
 {
     writer_bytes(writer, &value, sizeof(value));
 }
 
-static inline void writer_u16(struct writer *writer, uint16_t value)
+WRITER_INLINE void writer_u16(struct writer *writer, uint16_t value)
 {
     writer_bytes(writer, &value, sizeof(value));
 }
 
-static inline void writer_u32(struct writer *writer, uint32_t value)
+WRITER_INLINE void writer_u32(struct writer *writer, uint32_t value)
 {
     writer_bytes(writer, &value, sizeof(value));
 }
 
-static inline void writer_u64(struct writer *writer, uint64_t value)
+WRITER_INLINE void writer_u64(struct writer *writer, uint64_t value)
 {
     writer_bytes(writer, &value, sizeof(value));
 }
 
-void writer_long_uleb(struct writer *writer, uint64_t value);
+uint8_t *uleb_store_long(uint8_t *next, uint64_t value);
 
-// Most numbers take one byte or two, in no order that the processor could guess.
-static inline void writer_uleb(struct writer *writer, uint64_t value)
+// Returns the end. Most numbers take one byte or two, in no order that the processor could guess.
+WRITER_INLINE uint8_t *uleb_store(uint8_t *next, uint64_t value)
 {
-    enum {
-        BITS = 7,
-    };
-    if (value >> 2 * BITS || writer->failed || writer->capacity - writer->size < 2) {
-        writer_long_uleb(writer, value);
-        return;
-    }
+    if (value >> 2 * LEB_BITS)
+        return uleb_store_long(next, value);
     bool is_long = value > INT8_MAX;
-    uint16_t bytes = (uint16_t)((value & INT8_MAX) | is_long << BITS | value >> BITS << (BITS + 1));
-    uint8_t *next = writer->data + writer->size;
-    writer->size += 1 + is_long;
+    uint16_t bytes =
+        (uint16_t)((value & INT8_MAX) | is_long << LEB_BITS | value >> LEB_BITS << (LEB_BITS + 1));
     memcpy(next, &bytes, sizeof(bytes));
+    return next + 1 + is_long;
+}
+
+// For a group of small writes: where up to `size` bytes may go, or NULL. `writer_commit` ends it.
+WRITER_INLINE uint8_t *writer_begin(struct writer *writer, size_t size)
+{
+    return writer_reserve(writer, size) ? writer->data + writer->size : NULL;
+}
+
+WRITER_INLINE void writer_commit(struct writer *writer, const uint8_t *end)
+{
+    writer->size = (size_t)(end - writer->data);
+}
+
+WRITER_INLINE void writer_uleb(struct writer *writer, uint64_t value)
+{
+    uint8_t *next = writer_begin(writer, LONGEST_LEB);
+    if (next)
+        writer_commit(writer, uleb_store(next, value));
 }
 
 void writer_sleb(struct writer *writer, int64_t value);

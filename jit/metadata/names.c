@@ -431,7 +431,7 @@ static void write_parameters(struct writer *text, const struct name_scope *scope
 static const char *take_text(struct writer *text, struct arena *arena)
 {
     const char *written = writer_as_string(text);
-    const char *copy = written ? arena_copy_string(arena, written) : NULL;
+    const char *copy = written ? arena_copy(arena, written, text->size + 1) : NULL;
     writer_clear(text);
     return copy;
 }

@@ -70,13 +70,24 @@ static void *starting_thread; // by its thread pointer
 static bool is_check_over;
 static struct compilation *spare; // with its arena, for the next compilation on any thread
 
-// Every allocation asks this, and a loaded library's thread-local data costs a call. So the thread
+// Every allocation comes here, and a loaded library's thread-local data costs a call. So the thread
 // that does most of the compiling has a place of its own.
+static struct thread first_thread;
+
+static bool is_first_thread(void)
+{
+    return __builtin_expect(__builtin_thread_pointer() == starting_thread, true);
+}
+
 static struct thread *this_thread(void)
 {
-    static struct thread first;
     static __thread struct thread other;
-    return __builtin_expect(__builtin_thread_pointer() == starting_thread, true) ? &first : &other;
+    return is_first_thread() ? &first_thread : &other;
+}
+
+static enum stage stage_of(const struct thread *thread)
+{
+    return thread->innermost ? thread->innermost->stage : STAGE_UNWATCHED;
 }
 
 // A level that the user has asked for stays as it is.
@@ -127,7 +138,10 @@ static struct error *record(void *context)
                              &compilation->origins, &compilation->classes);
 }
 
-static void *on_malloc(size_t size)
+// Of a million calls of the allocator, few are for these three, and the others save no register.
+#define SELDOM __attribute__((noinline))
+
+SELDOM static void *watch_malloc(size_t size)
 {
     struct compilation *compilation = this_thread()->innermost;
     if (compilation && compilation->stage == STAGE_OPTIMIZING && compilation->compile->code_size) {
@@ -137,21 +151,41 @@ static void *on_malloc(size_t size)
     return malloc(size);
 }
 
-static void *on_calloc(size_t count, size_t size)
+static void *on_malloc(size_t size)
+{
+    return is_first_thread() && stage_of(&first_thread) != STAGE_OPTIMIZING ? malloc(size)
+                                                                            : watch_malloc(size);
+}
+
+SELDOM static void *watch_calloc(size_t count, size_t size)
 {
     struct thread *thread = this_thread();
     if (count * size == COMPILE_SIZE && thread->requested &&
         !(thread->newest && thread->newest->method))
         return thread->newest = calloc(count, size);
     struct compilation *compilation = thread->innermost;
-    enum stage stage = compilation ? compilation->stage : STAGE_UNWATCHED;
-    if (stage == STAGE_IMPORTING) {
+    if (stage_of(thread) == STAGE_IMPORTING) {
         set_verbose(compilation, compilation->compile->inline_depth > 0);
-    } else if (stage == STAGE_IN_PROLOGUE && compilation->compile->native_code) {
+    } else if (stage_of(thread) == STAGE_IN_PROLOGUE && compilation->compile->native_code) {
         line_table_opened(&compilation->loan, compilation->compile);
         advance(compilation, resolve);
     }
     return calloc(count, size);
+}
+
+static bool is_verbosity_due(const struct compilation *compilation)
+{
+    return compilation->has_raised_verbosity != (compilation->compile->inline_depth > 0);
+}
+
+static void *on_calloc(size_t count, size_t size)
+{
+    if (!is_first_thread() || count * size == COMPILE_SIZE)
+        return watch_calloc(count, size);
+    enum stage stage = stage_of(&first_thread);
+    bool matters = stage == STAGE_IMPORTING ? is_verbosity_due(first_thread.innermost)
+                                            : stage == STAGE_IN_PROLOGUE;
+    return matters ? watch_calloc(count, size) : calloc(count, size);
 }
 
 static void leave_method(struct compilation *compilation)
@@ -175,7 +209,7 @@ static void retire(struct compilation *compilation)
     memory_free(compilation);
 }
 
-static void on_free(void *block)
+SELDOM static void watch_free(void *block)
 {
     struct thread *thread = this_thread();
     struct compilation *compilation = thread->innermost;
@@ -192,6 +226,20 @@ static void on_free(void *block)
         leave_method(compilation);
     }
     free(block);
+}
+
+static void on_free(void *block)
+{
+    if (!is_first_thread() || block == first_thread.newest) {
+        watch_free(block);
+        return;
+    }
+    const struct compilation *compilation = first_thread.innermost;
+    if (compilation &&
+        (block == compilation->compile || block == compilation->compile->dont_inline))
+        watch_free(block);
+    else
+        free(block);
 }
 
 // Whether Mono is printing only because we raised its verbosity.

@@ -70,6 +70,7 @@ struct error *known_method(MonoMethod *handle, const struct known_method **metho
     struct known_method *offered = method_clone(&described.method, sizeof(*offered));
     if (!offered)
         return &error_no_memory;
+    offered->handle = handle;
     offered->image = described.image;
     offered->is_generated = described.is_generated;
     *method = settle(&methods, handle, offered);

@@ -2,13 +2,20 @@
 #pragma once
 
 #include "jit/mono/images.h"
+#include "jit/record/record.h"
 
 struct known_method {
     struct method method;
+    MonoMethod *handle;
     const struct image *image; // NULL for a wrapper or a dynamic method
     bool is_generated;         // Mono made it, and may free it with any image that it mentions
     struct known_method *next_retired;
 };
+
+static inline const struct known_method *known_of(const struct inline_node *node)
+{
+    return (const struct known_method *)node->method;
+}
 
 // The results of these two stay valid until the end of the enclosing USING_KNOWN scope.
 struct error *known_image(MonoImage *handle, const struct image **image);

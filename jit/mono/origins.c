@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "jit/base/search.h"
+#include "jit/base/sort.h"
 #include "jit/metadata/il.h"
 
 // An instruction as the importer made it.
@@ -66,7 +67,7 @@ static struct clock read_clock(struct arena *arena, const struct pool *pool)
     for (uint32_t index = 0; pool; pool = pool->next, index++)
         clock.chunks[index] =
             (struct chunk){(uintptr_t)pool, pool->size, index ? clock.count - index : 0};
-    qsort(clock.chunks, clock.count, sizeof(*clock.chunks), compare_chunks);
+    SORT(clock.chunks, clock.count, compare_chunks);
     return clock;
 }
 
@@ -157,31 +158,36 @@ void origins_tag(struct origins *origins, struct arena *arena, struct compile *c
     origins->root_il = all[0].il;
     origins->imported = arena_take(arena, most_in_graph(compile), sizeof(struct imported));
 
-    struct imported next = {0};
+    struct imported *next = origins->imported;
+    struct bytes root_il = is_root_inlined ? (struct bytes){0} : all[0].il;
+    uint32_t attempt = 0;
+    uint32_t il_offset = 0;
     bool has_inlinee = false;
     for (const struct ir_block *block = compile->bb_entry; block; block = block->next_bb) {
         for (struct ir_instruction *at = block->code; at; at = at->next) {
             if (!at->cil_code)
                 continue;
-            uint32_t found = 0;
-            if (!il_holds(all[0].il, at->cil_code) || is_root_inlined)
-                found = find_attempt(attempts, intervals, time_of(&clock, at), at->cil_code,
-                                     next.attempt);
-            // An inlined wrapper is part of the call, whose own instruction comes just before it.
-            bool is_known = il_holds(all[found].il, at->cil_code);
-            if (is_known) {
-                next.attempt = found;
-                next.il_offset = (uint32_t)((const uint8_t *)at->cil_code - all[found].il.data);
+            bool is_roots_own = il_holds(root_il, at->cil_code);
+            if (is_roots_own) {
+                attempt = 0;
+                il_offset = (uint32_t)((const uint8_t *)at->cil_code - root_il.data);
+            } else {
+                uint32_t found =
+                    find_attempt(attempts, intervals, time_of(&clock, at), at->cil_code, attempt);
+                has_inlinee |= found;
+                // An inlined wrapper is part of the call, whose own instruction comes just before
+                // it.
+                if (il_holds(all[found].il, at->cil_code)) {
+                    attempt = found;
+                    il_offset = (uint32_t)((const uint8_t *)at->cil_code - all[found].il.data);
+                    is_roots_own = !found;
+                }
             }
-            has_inlinee |= found;
-            next.instruction = at;
-            next.block = block;
-            next.opcode = at->opcode;
-            next.is_roots_own = is_known && found == 0;
-            origins->imported[origins->imported_count] = next;
-            at->cil_code = &origins->imported[origins->imported_count++];
+            *next = (struct imported){at, block, attempt, il_offset, at->opcode, is_roots_own};
+            at->cil_code = next++;
         }
     }
+    origins->imported_count = (uint32_t)(next - origins->imported);
     if (has_inlinee)
         return_null_checks(origins, arena, attempts);
 }

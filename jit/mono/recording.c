@@ -1,9 +1,8 @@
 #include "jit/mono/recording.h"
 
-#include <stdlib.h>
-
 #include "jit/base/map.h"
 #include "jit/base/search.h"
+#include "jit/base/sort.h"
 #include "jit/mono/frames.h"
 #include "jit/mono/handlers.h"
 #include "jit/mono/publication.h"
@@ -17,7 +16,6 @@ struct recording {
     uint32_t *node_of_attempt; // NO_NODE unless its code is in the method
     struct inline_node *nodes;
     struct node_evidence *evidence;
-    MonoMethod **handles;
     struct map attempts_by_site;
     ARRAY(struct site) sites; // by node, then by IL offset; none of them was inlined
     ARRAY(struct decision) decisions;
@@ -37,7 +35,6 @@ static struct error *add_node(struct recording *recording, const struct attempt 
     TRY(known_method(attempt->method, &known));
     uint32_t node = recording->record.node_count++;
     struct sequence_points points = publication_points(recording->arena, known);
-    recording->handles[node] = attempt->method;
     recording->evidence[node] = (struct node_evidence){attempt->il, points};
     recording->nodes[node] = (struct inline_node){
         .method = &known->method,
@@ -58,7 +55,6 @@ static struct error *add_nodes(struct recording *recording)
     recording->node_of_attempt = ARENA_NEW(arena, uint32_t, count);
     recording->record.nodes = recording->nodes = ARENA_NEW(arena, struct inline_node, count);
     recording->evidence = ARENA_NEW(arena, struct node_evidence, count);
-    recording->handles = ARENA_NEW(arena, MonoMethod *, count);
     for (uint32_t index = 0; index < count; index++) {
         const struct attempt *attempt = &recording->attempts->all.items[index];
         uint32_t parent = recording->node_of_attempt[attempt->parent];
@@ -89,36 +85,45 @@ static uint64_t key_of_site(const struct site *site)
     return node_key(site->node, site->instruction.offset);
 }
 
-static int compare_sites(const void *first, const void *second)
+static int compare_keys(const void *first, const void *second)
 {
-    uint64_t left_key = key_of_site(first);
-    uint64_t right_key = key_of_site(second);
-    return (left_key > right_key) - (left_key < right_key);
+    uint64_t left = *(const uint64_t *)first;
+    uint64_t right = *(const uint64_t *)second;
+    return (left > right) - (left < right);
+}
+
+static struct error *add_site(struct recording *recording, uint32_t node, uint32_t il_offset)
+{
+    const struct attempt *attempt = attempt_at(recording, node, il_offset);
+    if (attempt && attempt->state == ATTEMPT_INLINED)
+        return NULL;
+    struct site *site = ARRAY_PUSH(recording->arena, &recording->sites);
+    site->node = node;
+    TRY(site_read(known_of(&recording->nodes[node]), recording->evidence[node].il, il_offset,
+                  site));
+    recording->sites.count -= !site->callee && site->dispatch != DISPATCH_INDIRECT;
+    return NULL;
 }
 
 // Also renames the marks' attempts to nodes.
 static struct error *find_sites(struct recording *recording, code_marks marks)
 {
-    struct map seen = {.arena = recording->arena};
+    uint64_t *keys = arena_take(recording->arena, marks.count, sizeof(*keys));
+    uint32_t count = 0;
     for (struct code_mark *mark = marks.items; mark < marks.items + marks.count; mark++) {
-        uint32_t node = mark->node = recording->node_of_attempt[mark->node];
-        if (node == NO_NODE)
+        mark->node = recording->node_of_attempt[mark->node];
+        if (mark->node == NO_NODE)
             return error_create("Mono emitted code of an inline that it had abandoned");
-        struct bytes il = recording->evidence[node].il;
-        if (!site_is_at(il, mark->il_offset) ||
-            map_insert(&seen, node_key(node, mark->il_offset))->value++)
-            continue;
-        const struct attempt *attempt = attempt_at(recording, node, mark->il_offset);
-        if (attempt && attempt->state == ATTEMPT_INLINED)
-            continue;
-        struct site site = {node};
-        TRY(site_read(recording->handles[node], recording->nodes[node].method, il, mark->il_offset,
-                      &site));
-        if (site.callee || site.dispatch == DISPATCH_INDIRECT)
-            *ARRAY_PUSH(recording->arena, &recording->sites) = site;
+        keys[count] = node_key(mark->node, mark->il_offset);
+        count += (!count || keys[count] != keys[count - 1]) &&
+                 site_is_at(recording->evidence[mark->node].il, mark->il_offset);
     }
-    if (recording->sites.count)
-        qsort(recording->sites.items, recording->sites.count, sizeof(struct site), compare_sites);
+    SORT(keys, count, compare_keys);
+    ARRAY_RESERVE(recording->arena, &recording->sites, count);
+    for (uint32_t index = 0; index < count; index++) {
+        if (!index || keys[index] != keys[index - 1])
+            TRY(add_site(recording, node_of_key(keys[index]), (uint32_t)keys[index]));
+    }
     return NULL;
 }
 
@@ -214,7 +219,7 @@ struct error *recording_publish(struct arena *arena, const struct compile *compi
     struct evidence evidence = {code, recording.evidence, marks.items, marks.count,
                                 true, throw_stubs};
     attribute_code(arena, &evidence, record);
-    variables_of_compilation(arena, compile, recording.handles, classes, record);
+    variables_of_compilation(arena, compile, classes, record);
     // What Mono does in its own wrappers is none of the user's business.
     bool is_wrapper = recording.nodes[0].method->flags & METHOD_STUB;
     if (!is_wrapper)

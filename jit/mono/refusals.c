@@ -35,7 +35,7 @@ static bool derives_from(const struct class *type, const char *system_type)
 
 static const struct class *class_of(const struct site *site)
 {
-    return (const struct class *)mono_method_get_class(site->handle);
+    return (const struct class *)mono_method_get_class(site->callee->handle);
 }
 
 // Asking Mono would make it initialize the class.
@@ -65,7 +65,7 @@ static const char *refusal_of_callee(const struct site *site)
 {
     const struct method *callee = &site->callee->method;
     uint32_t impl_flags = 0;
-    uint32_t flags = mono_method_get_flags(site->handle, &impl_flags);
+    uint32_t flags = mono_method_get_flags(site->callee->handle, &impl_flags);
     if (callee->flags & METHOD_NATIVE)
         return "callee has no IL";
     if (callee->flags & METHOD_NO_INLINING)
@@ -112,7 +112,7 @@ const char *refusal_derive(const struct record *record, const struct site *site)
         return "throw helper";
     if (has_static_constructor(site->callee))
         return "static constructor pending";
-    if (is_construction && mono_method_get_context(site->handle))
+    if (is_construction && mono_method_get_context(site->callee->handle))
         return "constructor needs a generic context";
     return "handled specially by Mono";
 }

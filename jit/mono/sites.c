@@ -10,7 +10,8 @@ enum {
 static bool has_prefix(struct bytes il, uint32_t offset, uint32_t size, enum il_opcode opcode,
                        struct il_instruction *prefix)
 {
-    return offset >= size && il_decode(il, offset - size, prefix) && prefix->opcode == opcode;
+    return offset >= size && il.data[offset - size] == IL_TWO_BYTE_LEAD &&
+           il_decode(il, offset - size, prefix) && prefix->opcode == opcode;
 }
 
 static MonoMethod *resolve_in_wrapper(MonoMethod *caller, uint32_t index)
@@ -34,19 +35,19 @@ static MonoMethod *resolve_constrained(MonoImage *image, MonoGenericContext *con
     return found && mono_method_get_class(found) == type ? found : NULL;
 }
 
-static void resolve(MonoMethod *caller, struct bytes il, struct site *site)
+static MonoMethod *resolve(MonoMethod *caller, struct bytes il, struct site *site)
 {
     MonoImage *image = mono_class_get_image(mono_method_get_class(caller));
     MonoGenericContext *context = mono_method_get_context(caller);
     const struct il_instruction *call = &site->instruction;
     struct il_instruction prefix;
+    MonoMethod *own = NULL;
     if (call->opcode == IL_CALLVIRT &&
         has_prefix(il, call->offset, CONSTRAINED_PREFIX_SIZE, IL_CONSTRAINED, &prefix))
-        site->handle = resolve_constrained(image, context, prefix.token, call->token);
-    if (site->handle)
+        own = resolve_constrained(image, context, prefix.token, call->token);
+    if (own)
         site->dispatch = DISPATCH_DIRECT;
-    else
-        site->handle = mono_get_method_full(image, call->token, NULL, context);
+    return own ? own : mono_get_method_full(image, call->token, NULL, context);
 }
 
 bool site_is_at(struct bytes il, uint32_t il_offset)
@@ -61,8 +62,8 @@ bool site_is_at(struct bytes il, uint32_t il_offset)
            opcode == IL_CALLI || opcode == IL_JMP || opcode == IL_LDFTN || opcode == IL_LDVIRTFTN;
 }
 
-struct error *site_read(MonoMethod *caller, const struct method *method, struct bytes il,
-                        uint32_t il_offset, struct site *site)
+struct error *site_read(const struct known_method *caller, struct bytes il, uint32_t il_offset,
+                        struct site *site)
 {
     il_decode(il, il_offset, &site->instruction);
     enum il_opcode opcode = site->instruction.opcode;
@@ -75,15 +76,14 @@ struct error *site_read(MonoMethod *caller, const struct method *method, struct 
                                              : DISPATCH_DIRECT;
     if (opcode == IL_CALLI)
         return NULL;
-    if (method->flags & (METHOD_STUB | METHOD_DYNAMIC))
-        site->handle = resolve_in_wrapper(caller, site->instruction.token);
-    else
-        resolve(caller, il, site);
-    if (!site->handle)
+    MonoMethod *handle = caller->method.flags & (METHOD_STUB | METHOD_DYNAMIC)
+                             ? resolve_in_wrapper(caller->handle, site->instruction.token)
+                             : resolve(caller->handle, il, site);
+    if (!handle)
         return NULL;
 
-    TRY(known_method(site->handle, &site->callee));
-    uint32_t flags = mono_method_get_flags(site->handle, NULL);
+    TRY(known_method(handle, &site->callee));
+    uint32_t flags = mono_method_get_flags(handle, NULL);
     if (!takes_address && (site->callee->method.flags & METHOD_DELEGATE_INVOKE))
         site->dispatch = DISPATCH_INDIRECT;
     else if (site->dispatch == DISPATCH_VIRTUAL &&

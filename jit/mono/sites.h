@@ -8,8 +8,7 @@
 struct site {
     uint32_t node;
     struct il_instruction instruction;
-    MonoMethod *handle;                // NULL for calli
-    const struct known_method *callee; // likewise
+    const struct known_method *callee; // NULL for calli
     enum dispatch dispatch;            // DISPATCH_NONE where only the address is taken
     bool has_tail_prefix;
 };
@@ -18,5 +17,5 @@ bool site_is_at(struct bytes il, uint32_t il_offset);
 
 // Sets all but the node. Ask only about a site that the JIT has read: looking up any other token
 // could load an assembly.
-struct error *site_read(MonoMethod *caller, const struct method *method, struct bytes il,
-                        uint32_t il_offset, struct site *site);
+struct error *site_read(const struct known_method *caller, struct bytes il, uint32_t il_offset,
+                        struct site *site);

@@ -1,8 +1,7 @@
 #include "jit/mono/throw_stubs.h"
 
-#include <stdlib.h>
-
 #include "jit/attribution/machine_code.h"
+#include "jit/base/sort.h"
 
 // An entry is `mov esi, DISTANCE`, and then falls or jumps into the shared part. Gives the offset
 // of that part, or zero if `entry` is something else.
@@ -59,7 +58,7 @@ static int compare_marks(const void *first, const void *second)
 static void sort_distinct(code_marks *marks, uint32_t first)
 {
     struct code_mark *items = marks->items;
-    qsort(items + first, marks->count - first, sizeof(*items), compare_marks);
+    SORT(items + first, marks->count - first, compare_marks);
     uint32_t kept = first;
     for (uint32_t index = first; index < marks->count; index++)
         if (compare_marks(&items[index], &items[kept - 1]) != 0)

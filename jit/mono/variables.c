@@ -23,7 +23,6 @@ enum {
 
 struct mono_source {
     struct variable_source source;
-    MonoMethod *const *handles;
     struct class_cache *classes;
 };
 
@@ -149,8 +148,8 @@ static bool find_instance(struct variable_source *source, const struct record *r
                           uint32_t node, struct method_instance *instance)
 {
     const struct mono_source *mono = (const struct mono_source *)source;
-    MonoMethod *handle = mono->handles[node];
-    const struct known_method *known = (const struct known_method *)record->nodes[node].method;
+    const struct known_method *known = known_of(&record->nodes[node]);
+    MonoMethod *handle = known->handle;
     if (!known->image || !metadata_has(&known->image->assembly.metadata, known->method.token))
         return false;
     const struct generic_context *context =
@@ -165,14 +164,13 @@ static bool find_instance(struct variable_source *source, const struct record *r
 }
 
 void variables_of_compilation(struct arena *arena, const struct compile *compile,
-                              MonoMethod *const *handles, struct class_cache *classes,
-                              struct record *record)
+                              struct class_cache *classes, struct record *record)
 {
     MonoMethodSignature *signature = mono_method_signature(compile->method);
     if (!signature || !record->nodes[0].method->token)
         return;
-    struct mono_source mono = {
-        {{types_identify, arena}, find_instance, types_object_layout.arrays}, handles, classes};
+    struct mono_source mono = {{{types_identify, arena}, find_instance, types_object_layout.arrays},
+                               classes};
     class_cache_refresh(classes);
     struct type_source *types = &mono.source.types;
     uint32_t argument_count = mono_signature_is_instance(signature) != 0;

@@ -9,8 +9,6 @@
 // What the instrumentation filter answers for a method that is about to be compiled.
 MonoProfilerCallInstrumentationFlags variables_instrumentation(void);
 
-// `handles` has the method of each node. Call it under `arena_guard`, once the record has its
-// nodes, spans and regions.
+// Call it under `arena_guard`, once the record has its nodes, spans and regions.
 void variables_of_compilation(struct arena *arena, const struct compile *compile,
-                              MonoMethod *const *handles, struct class_cache *classes,
-                              struct record *record);
+                              struct class_cache *classes, struct record *record);

@@ -4,6 +4,10 @@
 #include "jit/record/encoding.h"
 #include "jit/record/variables_encoding.h"
 
+enum {
+    LONGEST_PART = 10 * LONGEST_LEB, // a node, a decision, a span's head or one of its readings
+};
+
 struct encoding {
     struct encoder *encoder;
     struct string_pool *strings;
@@ -27,9 +31,9 @@ static void put_string(struct encoding *encoding, struct writer *out, const char
 }
 
 // NO_NODE and NO_IL_OFFSET wrap around to zero.
-static void put_optional(struct writer *out, uint32_t value)
+WRITER_INLINE uint8_t *store_optional(uint8_t *next, uint32_t value)
 {
-    writer_uleb(out, (uint32_t)(value + 1));
+    return uleb_store(next, (uint32_t)(value + 1));
 }
 
 static struct map_entry *intern(struct encoder *encoder, struct map *numbers, uint64_t id)
@@ -78,14 +82,13 @@ static void define_method(struct encoding *encoding, const struct method *method
 }
 
 // A value of `methods` has the number in its low half, and the last entry to name it in the high.
-static void put_method(struct encoding *encoding, const struct method *method)
+__attribute__((noinline)) static uint32_t number_method(struct encoding *encoding,
+                                                        const struct method *method)
 {
     struct encoder *encoder = encoding->encoder;
-    struct map_entry *entry = method ? intern(encoder, &encoder->methods, method->id) : NULL;
-    if (!entry) {
-        writer_uleb(encoding->out, 0);
-        return;
-    }
+    struct map_entry *entry = intern(encoder, &encoder->methods, method->id);
+    if (!entry)
+        return 0;
     uint32_t number = (uint32_t)entry->value;
     if (!number) {
         number = (uint32_t)encoder->methods.count;
@@ -95,35 +98,44 @@ static void put_method(struct encoding *encoding, const struct method *method)
         entry->value = (uint64_t)encoder->entry_count << 32 | number;
         writer_uleb(&encoder->named, number);
     }
-    writer_uleb(encoding->out, number);
+    return number;
 }
 
-static void put_position(struct encoding *encoding, struct source_position position,
-                         const char *file_of_node)
+WRITER_INLINE uint8_t *store_method(struct encoding *encoding, uint8_t *next,
+                                    const struct method *method)
 {
-    writer_uleb(encoding->out, position.line);
-    if (!position.file)
-        writer_uleb(encoding->out, FILE_NONE);
-    else if (position.file == file_of_node)
-        writer_uleb(encoding->out, FILE_OF_NODE);
-    else
-        writer_uleb(encoding->out,
-                    FILE_FIRST_OFFSET + string_pool_add(encoding->strings, position.file));
+    return uleb_store(next, method ? number_method(encoding, method) : 0);
 }
 
-static void put_place(struct encoding *encoding, const struct place *place)
+WRITER_INLINE uint8_t *store_position(struct encoding *encoding, uint8_t *next,
+                                      struct source_position position, const char *file_of_node)
 {
-    put_optional(encoding->out, place->node);
-    put_optional(encoding->out, place->il_offset);
-    put_position(encoding, place->position,
-                 place->node == NO_NODE ? NULL : encoding->record->nodes[place->node].opening.file);
+    next = uleb_store(next, position.line);
+    if (position.file && position.file != file_of_node)
+        return uleb_store(next,
+                          FILE_FIRST_OFFSET + string_pool_add(encoding->strings, position.file));
+    *next = position.file ? FILE_OF_NODE : FILE_NONE;
+    return next + 1;
+}
+
+WRITER_INLINE uint8_t *store_place(struct encoding *encoding, uint8_t *next,
+                                   const struct place *place)
+{
+    const char *file_of_node =
+        place->node == NO_NODE ? NULL : encoding->record->nodes[place->node].opening.file;
+    next = store_optional(next, place->node);
+    next = store_optional(next, place->il_offset);
+    return store_position(encoding, next, place->position, file_of_node);
 }
 
 static void put_node(struct encoding *encoding, const struct inline_node *node)
 {
-    put_method(encoding, node->method);
-    put_position(encoding, node->opening, NULL);
-    put_place(encoding, &node->call_site);
+    uint8_t *next = writer_begin(encoding->out, LONGEST_PART);
+    if (!next)
+        return;
+    next = store_method(encoding, next, node->method);
+    next = store_position(encoding, next, node->opening, NULL);
+    writer_commit(encoding->out, store_place(encoding, next, &node->call_site));
 }
 
 static bool reads_as_shown(const struct span *span)
@@ -135,42 +147,53 @@ static bool reads_as_shown(const struct span *span)
            place->position.line == span->shown.position.line;
 }
 
+static uint8_t *store_reading(struct encoding *encoding, uint8_t *next,
+                              const struct reading *reading)
+{
+    uint8_t passed = 0;
+    for (int argument = 0; argument < PASSED_ARGUMENT_COUNT; argument++)
+        passed |= reading->passed[argument] << argument * PASSED_BITS;
+    *next++ = reading->dispatch | (reading->is_division ? READING_IS_DIVISION : 0) |
+              (passed ? READING_PASSES : 0) |
+              (reading->has_exact_offset ? READING_HAS_EXACT_OFFSET : 0);
+    if (passed)
+        *next++ = passed;
+    return store_method(encoding, next, reading->callee);
+}
+
 static void put_span(struct encoding *encoding, const struct span *span, uint32_t previous_offset)
 {
-    struct writer *out = encoding->out;
+    uint8_t *next = writer_begin(encoding->out, LONGEST_PART * ((size_t)span->reading_count + 1));
+    if (!next)
+        return;
     bool is_as_shown = reads_as_shown(span);
-    writer_uleb(out, span->offset - previous_offset);
-    writer_u8(out, span->kind | (span->starts_statement ? SPAN_STARTS_STATEMENT : 0) |
-                       (span->is_approximate ? SPAN_IS_APPROXIMATE : 0) |
-                       (span->is_irregular ? SPAN_IS_IRREGULAR : 0) |
-                       (is_as_shown ? SPAN_READS_AS_SHOWN : 0));
-    put_place(encoding, &span->shown);
+    next = uleb_store(next, span->offset - previous_offset);
+    *next++ = span->kind | (span->starts_statement ? SPAN_STARTS_STATEMENT : 0) |
+              (span->is_approximate ? SPAN_IS_APPROXIMATE : 0) |
+              (span->is_irregular ? SPAN_IS_IRREGULAR : 0) |
+              (is_as_shown ? SPAN_READS_AS_SHOWN : 0);
+    next = store_place(encoding, next, &span->shown);
     if (!is_as_shown)
-        writer_uleb(out, span->reading_count);
+        next = uleb_store(next, span->reading_count);
     for (uint32_t index = 0; index < span->reading_count; index++) {
-        const struct reading *reading = &span->readings[index];
         if (!is_as_shown)
-            put_place(encoding, &reading->place);
-        uint8_t passed = 0;
-        for (int argument = 0; argument < PASSED_ARGUMENT_COUNT; argument++)
-            passed |= reading->passed[argument] << argument * PASSED_BITS;
-        writer_u8(out, reading->dispatch | (reading->is_division ? READING_IS_DIVISION : 0) |
-                           (passed ? READING_PASSES : 0) |
-                           (reading->has_exact_offset ? READING_HAS_EXACT_OFFSET : 0));
-        if (passed)
-            writer_u8(out, passed);
-        put_method(encoding, reading->callee);
+            next = store_place(encoding, next, &span->readings[index].place);
+        next = store_reading(encoding, next, &span->readings[index]);
     }
+    writer_commit(encoding->out, next);
 }
 
 static void put_decision(struct encoding *encoding, const struct decision *decision)
 {
-    put_place(encoding, &decision->site);
-    put_method(encoding, decision->callee);
-    writer_u8(encoding->out,
-              decision->outcome | (decision->reason_is_derived ? DECISION_REASON_IS_DERIVED : 0));
-    put_optional(encoding->out, decision->inlined_node);
-    put_string(encoding, encoding->out, decision->reason);
+    uint8_t *next = writer_begin(encoding->out, LONGEST_PART);
+    if (!next)
+        return;
+    next = store_place(encoding, next, &decision->site);
+    next = store_method(encoding, next, decision->callee);
+    *next++ = decision->outcome | (decision->reason_is_derived ? DECISION_REASON_IS_DERIVED : 0);
+    next = store_optional(next, decision->inlined_node);
+    writer_commit(encoding->out,
+                  uleb_store(next, string_pool_add(encoding->strings, decision->reason)));
 }
 
 static void put_region(struct writer *out, const struct code_region *region)
@@ -230,8 +253,12 @@ static void put_body(struct encoding *encoding)
         put_region(out, &record->regions[index]);
     writer_uleb(out, record->pointed_to_count);
     for (uint32_t index = 0; index < record->pointed_to_count; index++) {
-        put_method(encoding, record->pointed_to[index].method);
-        put_method(encoding, record->pointed_to[index].delegate_constructor);
+        uint8_t *next = writer_begin(out, LONGEST_PART);
+        if (!next)
+            return;
+        next = store_method(encoding, next, record->pointed_to[index].method);
+        writer_commit(out,
+                      store_method(encoding, next, record->pointed_to[index].delegate_constructor));
     }
     variables_encode(out, encoding->strings, &record->variables);
 }

@@ -70,6 +70,11 @@ struct source_position sequence_points_find(struct sequence_points points, uint3
 // Whether the compiler made the IL at `il_offset` up, as for an async method's bookkeeping.
 bool sequence_points_hide(struct sequence_points points, uint32_t il_offset);
 
+// The same in two steps, for a walk that can guess how many points are at or before an offset.
+uint32_t sequence_points_passed(struct sequence_points points, uint32_t il_offset);
+struct source_position sequence_points_position(struct sequence_points points, uint32_t passed);
+bool sequence_points_are_hidden(struct sequence_points points, uint32_t passed);
+
 // Whether both are instantiations of one definition. Shared generic code runs under another id
 // than the one that its callers name.
 bool method_same_definition(const struct method *first, const struct method *second);

@@ -5,6 +5,8 @@
 
 uint32_t variables_block_at(const struct variables *variables, uint32_t il_offset)
 {
+    if (variables->block_count <= 1)
+        return 0;
     uint32_t started =
         COUNT_LEADING(at, variables->block_count, variables->blocks[at].il_start <= il_offset);
     uint32_t block = started ? started - 1 : 0;

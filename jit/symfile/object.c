@@ -1,6 +1,7 @@
 #include "jit/symfile/object.h"
 
 #include <stdatomic.h>
+#include <sys/param.h>
 
 #include "jit/base/memory.h"
 #include "jit/symfile/unit.h"
@@ -30,7 +31,8 @@ static size_t size_of(const struct contents *contents, enum section section)
 static size_t capacity_for(const struct contents *contents, enum section section, bool has_room)
 {
     size_t size = size_of(contents, section);
-    size_t capacity = has_room ? size + size / 2 + LEAST_ROOM : size;
+    size_t expected = contents->expected[section];
+    size_t capacity = has_room ? MAX(size + size / 2, expected + expected / 4) + LEAST_ROOM : size;
     return (capacity + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
 }
 

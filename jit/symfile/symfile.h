@@ -23,6 +23,7 @@ struct contents {
     struct bytes sections[SECTION_COUNT];
     uint64_t text_start;
     uint32_t starts[SECTION_COUNT]; // of those bytes in their sections; the object has the earlier
+    uint32_t expected[SECTION_COUNT]; // sizes that they are likely to reach, or zero
 };
 
 // A zeroed symfile is empty and ready.

@@ -1,6 +1,6 @@
 #include "jit/values/blocks.h"
 
-#include <stdlib.h>
+#include "jit/base/sort.h"
 
 struct scoped {
     struct il_range scope;
@@ -25,7 +25,7 @@ void blocks_arrange(struct arena *arena, struct variable *items, const struct il
         if (!items[index].node && (scopes[index].start > 0 || scopes[index].end < il_size))
             sorted[count++] = (struct scoped){scopes[index], &items[index]};
     }
-    qsort(sorted, count, sizeof(*sorted), compare_outer_first);
+    SORT(sorted, count, compare_outer_first);
 
     struct block *blocks = ARENA_NEW(arena, struct block, count + 1);
     blocks[0].il_end = UINT32_MAX;

@@ -12,6 +12,8 @@ static const char resumable_prefix[] = "$VB$ResumableLocal_";
 
 enum generated_type captures_classify(const char *definition)
 {
+    if (!strchr(definition, '<') && !strchr(definition, '$'))
+        return GENERATED_NONE;
     // A state machine's name may hold that of an explicit interface method, with its dots.
     const char *bracket = strstr(definition, ".<");
     const char *dot = bracket ? bracket : strrchr(definition, '.');

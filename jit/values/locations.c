@@ -1,8 +1,7 @@
 #include "jit/values/locations.h"
 
-#include <stdlib.h>
-
 #include "jit/base/search.h"
+#include "jit/base/sort.h"
 #include "jit/record/registers.h"
 
 static void add_unsettled(struct location_filter *filter, uint32_t start, uint32_t end)
@@ -49,7 +48,7 @@ static void join_unsettled(struct location_filter *filter)
     struct code_range *ranges = filter->unsettled.items;
     if (!ranges)
         return;
-    qsort(ranges, filter->unsettled.count, sizeof(*ranges), compare_starts);
+    SORT(ranges, filter->unsettled.count, compare_starts);
     uint32_t last = 0;
     for (uint32_t index = 1; index < filter->unsettled.count; index++) {
         if (ranges[index].start > ranges[last].end)
