@@ -2,7 +2,6 @@
 
 import json
 import re
-import uuid
 from collections.abc import Iterable, Iterator
 
 import _jitlens
@@ -19,6 +18,8 @@ _ASSEMBLY = re.compile(r", [^,\[\]]+(, \w+=[^,\]]*)*")
 
 @cache.until_resume
 def _of_definition(mvid: str, token: int) -> Attributes | None:
+    import uuid
+
     return _jitlens.method_attributes(session.target(), uuid.UUID(mvid).bytes_le, token)
 
 

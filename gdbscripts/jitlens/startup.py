@@ -1,4 +1,8 @@
-"""Finds the commands and the hooks, and adds them to GDB."""
+"""Finds the commands and the hooks, and adds them to GDB.
+
+Every start of GDB pays for what they import. So a slow module that few users need is imported
+where it is used.
+"""
 
 import importlib
 import pkgutil

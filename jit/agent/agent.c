@@ -17,7 +17,8 @@
 // STORE_SYMBOL. NULL if there was no memory for it, and then nothing is recorded.
 __attribute__((used)) struct store_header *jitlens_store;
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+// A record is added in less time than it takes to sleep and be woken.
+static pthread_mutex_t mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static bool is_abandoned;
 static bool keeps_freed_code;       // for a report on a whole run, which needs no addresses
 static struct map roots_by_address; // of the records published while catching up

@@ -21,7 +21,8 @@ struct binding {
     struct arena arena;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards each module's `published`
+// Guards each module's `published`. It is held as briefly as the agent's.
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 
 static const struct runtime_function *functions_from(const struct coreclr_module *module,
                                                      uint32_t function, uint32_t *count)

@@ -48,6 +48,12 @@ def test_a_plain_gdb_keeps_the_users_hook_and_filter_and_leaves_no_files(lens):
     assert not list(temporary.glob("jitlens-*"))
 
 
+def test_a_python_script_of_the_user_can_source_the_plugin(lens):
+    (lens.folder / "own.py").write_text(f"gdb.execute('source {toolchain.PLUGIN}')")
+    transcript = lens.batch([lens.gdb], ["source own.py", "help jit"])
+    assert "jit bt" in transcript["help jit"]
+
+
 def test_two_inferiors_each_have_their_own_methods_and_probes(lens):
     first, second = lens.compile("debugged"), lens.compile("faults")
     transcript = lens.debug(

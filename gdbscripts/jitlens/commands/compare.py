@@ -1,7 +1,7 @@
 import gdb
 from jitlens import text
 from jitlens.command import Command, Options, Parser
-from jitlens.compare import report, result, run, sites, streams
+from jitlens.compare import DEFAULT_MAX_STOPS, DEFAULT_TIMEOUT
 from jitlens.errors import Error
 
 
@@ -26,14 +26,16 @@ class Compare(Command):
         add(
             "-max-stops",
             type=int,
-            default=run.DEFAULT_MAX_STOPS,
+            default=DEFAULT_MAX_STOPS,
             metavar="COUNT",
             help="a location",
         )
-        add("-timeout", type=int, default=run.DEFAULT_TIMEOUT, metavar="SECONDS", help="a run")
+        add("-timeout", type=int, default=DEFAULT_TIMEOUT, metavar="SECONDS", help="a run")
         parser.add_json()
 
     def run(self, options: Options) -> None:
+        from jitlens.compare import report, result, run, sites, streams
+
         if gdb.selected_inferior().pid:
             raise Error("`jit compare` starts the program anew: `kill` or `detach` first.")
         plan = run.Plan(

@@ -18,9 +18,6 @@ from jitlens.compare import sites, streams
 from jitlens.errors import Error
 from jitlens.hooks import breakpoints, environment, signals
 
-DEFAULT_MAX_STOPS = 1000
-DEFAULT_TIMEOUT = 600
-
 _FRAMES_ONLY = "JITLENS_FRAMES_ONLY"
 _TICKS_A_SECOND = 4
 _TICKS_BETWEEN_PROGRESS = 10 * _TICKS_A_SECOND

@@ -120,9 +120,10 @@ def _disable_false_locations(process: _Process) -> None:
     for point, location in list(_locations.items()):
         verdicts = process.verdicts[point]
         places = [place for place in point.locations if inferior in place.thread_groups]
-        # GDB hands the disabled state of a place that goes on to another in the same function.
-        if verdicts.judged - verdicts.true - {place.address for place in places}:
-            verdicts = process.verdicts[point] = _Verdicts()
+        # A place that comes back may have been handed the disabled state of one that has gone.
+        present = {place.address for place in places}
+        verdicts.judged &= present
+        verdicts.true &= present
         # The places in one method arrive together, so the new ones can be judged by themselves.
         places = [
             place

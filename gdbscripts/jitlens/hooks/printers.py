@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import decimal
 import struct
 from collections.abc import Callable, Iterable, Iterator
 
@@ -91,6 +90,8 @@ def _for_instance(value: gdb.Value) -> _Scalar | None:
 
 
 def _for_decimal(value: gdb.Value) -> _Scalar:
+    import decimal
+
     words = value.cast(gdb.selected_inferior().architecture().integer_type(8, False).array(15))
     scale, sign, high, low = _DECIMAL.unpack(bytes(int(words[i]) for i in range(_DECIMAL.size)))
     digits = tuple(map(int, str(high << 64 | low)))

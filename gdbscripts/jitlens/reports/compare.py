@@ -4,7 +4,7 @@ import os
 
 import gdb
 from jitlens import batch
-from jitlens.compare import report, result, run, sites, streams
+from jitlens.compare import DEFAULT_MAX_STOPS, DEFAULT_TIMEOUT, report, result, run, sites, streams
 from jitlens.errors import Error
 
 _STDIN = 0
@@ -22,8 +22,8 @@ def main(request: batch.Request) -> int:
     plan = run.Plan(
         sites=[sites.at(location) for location in locations] or sites.DEFAULT,
         mode=request.mode or "optimized",
-        max_stops=_whole_number(request, "--max-stops", run.DEFAULT_MAX_STOPS),
-        timeout=_whole_number(request, "--timeout", run.DEFAULT_TIMEOUT),
+        max_stops=_whole_number(request, "--max-stops", DEFAULT_MAX_STOPS),
+        timeout=_whole_number(request, "--timeout", DEFAULT_TIMEOUT),
         counts_framework=request.has("--framework"),
         input=streams.ReplayedInput(None if os.isatty(_STDIN) else _STDIN),
         tell=batch.tell,
