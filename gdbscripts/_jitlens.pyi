@@ -94,13 +94,16 @@ def find_methods(target: Target, pattern: str, /) -> list[Method]: ...
 
 # stack.c
 
-# A `struct physical_frame`, and then GDB's frame.
-DescribedFrame = tuple[int, bool, int, tuple[int, int, int], int, object]
+# A `struct physical_frame`, GDB's frame, and what `check_clues` gave for it or else nothing.
+DescribedFrame = tuple[int, bool, int, tuple[int, int, int], int, object, bytes]
 
 def logical_stack(
     target: Target, physical: list[DescribedFrame], /
 ) -> list[tuple[int, bool, Frame]]:
     """From each `struct physical_frame` to (physical_index, is_inferred, frame)."""
+
+def check_clues(target: Target, frame: object, /) -> bytes:
+    """For a thread that stands at the first instruction of a failed check's helper."""
 
 # signals.c
 

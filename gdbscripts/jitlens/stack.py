@@ -9,7 +9,7 @@ import _jitlens
 import gdb
 from jitlens import exceptions, objects, session
 from jitlens.errors import Error
-from jitlens.hooks import last_stop, stubs, symbols
+from jitlens.hooks import failed_checks, last_stop, stubs, symbols
 from jitlens.model import Frame, ManagedException, Thread
 
 _UNWINDS_CLEANLY = (gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_OUTERMOST)
@@ -147,6 +147,7 @@ def describe(physical: list[PhysicalFrame]) -> "list[_jitlens.DescribedFrame]":
             last_stop.entered(len(levels)) if is_interrupted and index == 0 else (0, 0, 0),
             _signal_at(physical, index) if is_interrupted else 0,
             levels[-1],
+            failed_checks.clues_for(levels[-1]),
         )
         for index, (levels, is_interrupted) in enumerate(physical)
     ]

@@ -28,6 +28,12 @@ __attribute__((noipa, used)) void jitlens_on_match(uint64_t code_start)
     (void)code_start;
 }
 
+void jitlens_on_check_helper(uint64_t address);
+__attribute__((noipa, used)) void jitlens_on_check_helper(uint64_t address)
+{
+    (void)address;
+}
+
 void jitlens_on_precompiled(uint64_t code_start, const char *name, bool *is_refused);
 // NOLINTNEXTLINE(readability-non-const-parameter): the debugger writes there
 __attribute__((noipa, used)) void jitlens_on_precompiled(uint64_t code_start, const char *name,
@@ -124,6 +130,11 @@ bool debugger_stops_at(const void *function)
 bool debugger_awaits_unhandled(void)
 {
     return debugger_stops_at(jitlens_on_unhandled);
+}
+
+void debugger_announce_check_helper(uint64_t address)
+{
+    jitlens_on_check_helper(address);
 }
 
 struct bytes debugger_patterns(void)

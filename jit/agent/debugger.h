@@ -25,6 +25,10 @@ void debugger_announce_unhandled(void);
 // Whether a debugger has its breakpoint on the second: without one, spare the work of finding out.
 bool debugger_awaits_unhandled(void);
 
+// Names the code that a failed range or overflow check calls, which must never be freed. A debugger
+// that stops there sees the registers before the throw overwrites them.
+void debugger_announce_check_helper(uint64_t address);
+
 // What breakpoints are waiting for, as in jit/agent/patterns.h. Empty once GDB has detached.
 struct bytes debugger_patterns(void);
 

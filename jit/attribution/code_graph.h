@@ -64,6 +64,7 @@ struct code_block {
     bool returns; // or leaves by a tail jump
     bool is_in_funclet;
     uint32_t compared[2]; // the values that its last comparison took
+    struct event *check;  // its last instruction, if that is one of several that lead to a throw
     struct reaching_marks marks_at_start;
     struct reaching_marks marks_at_end;
 };

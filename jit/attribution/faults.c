@@ -156,6 +156,16 @@ static unsigned any_score(const struct matching *matching, const void *subject, 
     return 1 + LIKENESS_UNKNOWN;
 }
 
+// A branch whose two ways both throw has no one place.
+static void keep_check(struct matching *matching, struct code_block *source, struct event *branch)
+{
+    const struct code_instruction *last = &matching->code.instructions.items[branch->instruction];
+    if (last->machine.operation != MACHINE_BRANCH && last->machine.operation != MACHINE_JUMP)
+        return;
+    branch->is_approximate |= source->check != NULL;
+    source->check = arena_copy(matching->arena, branch, sizeof(*branch));
+}
+
 // Each branch to the block is matched as an event of its own, at the end of its block.
 static void match_failed_check(struct matching *matching, struct order *order, struct event *event)
 {
@@ -163,7 +173,7 @@ static void match_failed_check(struct matching *matching, struct order *order, s
     uint32_t traits = is_bounds ? STEP_CHECKS_BOUNDS : STEP_CHECKS_OVERFLOW | STEP_DIVIDES;
     struct index_list sources = graph_neighbours(&matching->code.flow, event->block, BACKWARD);
     for (uint32_t index = 0; index < sources.count; index++) {
-        const struct code_block *source = &matching->code.blocks.items[sources.items[index]];
+        struct code_block *source = &matching->code.blocks.items[sources.items[index]];
         struct event branch = {.kind = EVENT_FAILED_CHECK,
                                .instruction = source->end - 1,
                                .block = sources.items[index],
@@ -175,6 +185,8 @@ static void match_failed_check(struct matching *matching, struct order *order, s
         narrow(matching, order, &branch);
         matching_add_candidates(matching, event, branch.candidates);
         event->is_approximate |= branch.is_approximate || !branch.candidates.count;
+        if (sources.count > 1 && branch.candidates.count)
+            keep_check(matching, source, &branch);
     }
 }
 

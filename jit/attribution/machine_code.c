@@ -86,6 +86,8 @@ static enum machine_operation operation_of(const cs_insn *decoded)
         return MACHINE_INCREMENT;
     case X86_INS_DEC:
         return MACHINE_DECREMENT;
+    case X86_INS_AND:
+        return MACHINE_AND;
     case X86_INS_XOR:
         return MACHINE_XOR;
     case X86_INS_CMP:

@@ -38,6 +38,7 @@ enum machine_operation {
     MACHINE_SUBTRACT,
     MACHINE_INCREMENT,
     MACHINE_DECREMENT,
+    MACHINE_AND,
     MACHINE_XOR,
     MACHINE_COMPARE, // cmp or test
     MACHINE_DIVIDE,

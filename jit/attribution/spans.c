@@ -216,6 +216,20 @@ static bool add_event(struct writer_state *state, const struct event *event, uin
     return true;
 }
 
+// The block that throws has the readings of all its checks, and the plugin may tell them apart.
+static void add_check(struct writer_state *state, const struct event *check, uint32_t offset)
+{
+    for (uint32_t index = 0; index < check->candidates.count; index++)
+        span_list_read(state->list,
+                       (struct reading){place_of_step(state, check->candidates.items[index]),
+                                        .has_exact_offset = true});
+    span_list_add(state->list, (struct span){.offset = offset,
+                                             .kind = SPAN_FAULT,
+                                             .is_approximate = check->is_approximate,
+                                             .shown = span_list_shared_place(state->list)});
+    state->is_in_plain_span = false;
+}
+
 // At its mark, a statement is about to run, wherever its first instruction comes from.
 static void add_statement(struct writer_state *state, uint32_t offset, uint32_t step)
 {
@@ -302,7 +316,10 @@ void spans_from_matching(struct matching *matching, struct span_list *list)
         }
         if (instruction->event != NOWHERE)
             is_said |= add_event(&state, &code->events.items[instruction->event], offset);
-        if (!is_said && !state.is_in_plain_span)
+        const struct event *check = code->blocks.items[block - 1].check;
+        if (check && check->instruction == index)
+            add_check(&state, check, offset);
+        else if (!is_said && !state.is_in_plain_span)
             add_plain(&state, offset, SPAN_PLAIN);
     }
 }

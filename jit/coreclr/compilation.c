@@ -1,6 +1,7 @@
 #include "jit/coreclr/compilation.h"
 
 #include "jit/agent/agent.h"
+#include "jit/coreclr/check_helpers.h"
 #include "jit/coreclr/description.h"
 #include "jit/coreclr/frames.h"
 #include "jit/coreclr/jit_observer.h"
@@ -46,6 +47,8 @@ static struct call_target find_target(struct naming *naming, uint64_t address)
 static struct call_target target_at(void *naming, uint64_t address, bool is_code)
 {
     struct call_target target = find_target(naming, address);
+    if (is_code)
+        check_helpers_note_call(target, address);
     const uint8_t *stub = (const uint8_t *)address;
     if (target.method || target.helper || !is_code || stub[0] != 0x48 || stub[1] != 0xb8 ||
         stub[10] != 0xff || stub[11] != 0xe0)
@@ -92,6 +95,7 @@ static struct error *publish_trace(void *context)
     record.decision_count = history.decisions.count;
     if (!naming->error) {
         agent_publish(&record);
+        check_helpers_note_code(&record);
         last.method_id = record.nodes[0].method->id;
     }
     return NULL;

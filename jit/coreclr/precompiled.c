@@ -5,6 +5,7 @@
 #include "jit/agent/agent.h"
 #include "jit/agent/debugger.h"
 #include "jit/agent/patterns.h"
+#include "jit/coreclr/check_helpers.h"
 #include "jit/coreclr/frames.h"
 #include "jit/coreclr/inliners.h"
 #include "jit/coreclr/instances.h"
@@ -69,6 +70,7 @@ static struct error *publish_once(const struct binding *binding, const struct re
     if (entry && !entry->value) {
         entry->value = true;
         agent_publish(record);
+        check_helpers_note_code(record);
     }
     pthread_mutex_unlock(&lock);
     return entry ? NULL : &error_no_memory;

@@ -65,7 +65,7 @@ enum span_kind {
     SPAN_PROLOGUE,
     SPAN_CALL,      // one instruction
     SPAN_TAIL_JUMP, // one instruction, which leaves for another method
-    SPAN_FAULT,     // one instruction that the hardware may turn into an exception
+    SPAN_FAULT,     // one instruction that the hardware may turn into an exception, or a check
 };
 
 // Machine code from `offset` to the next span. One reading is exact. Several are ambiguous, and

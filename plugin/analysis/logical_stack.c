@@ -231,8 +231,9 @@ static const struct resolution *resolve(struct stack_builder *builder,
     uint64_t key = frame->code.record ? frame->address : (uintptr_t)callee.record;
     struct map_entry *entry = map_insert(&builder->resolutions, key | (key == 0));
     for (const struct resolution *known = entry->pointer; known; known = known->next) {
-        if (known->caller.record == frame->code.record && known->callee.kind == callee.kind &&
-            known->callee.record == callee.record && known->caller.trap == frame->code.trap &&
+        if (known->caller.record == frame->code.record && known->caller.span == frame->code.span &&
+            known->callee.kind == callee.kind && known->callee.record == callee.record &&
+            known->caller.trap == frame->code.trap &&
             known->callee.is_behind_stub == callee.is_behind_stub)
             return known;
     }
@@ -292,6 +293,14 @@ static struct error *narrow_by_values(void *context)
     return NULL;
 }
 
+static void narrow_failed_check(const struct build *build, uint32_t index)
+{
+    struct caller *code = &build->located[index].code;
+    struct check_clues clues = build->reader->read_clues(build->reader->context, index);
+    code->span = failed_check_narrow(&build->builder->until_new_code, build->reader->memory,
+                                     code->record, code->span, &clues);
+}
+
 static struct error *resolve_frames(void *context)
 {
     struct build *build = context;
@@ -311,6 +320,8 @@ static struct error *resolve_frames(void *context)
         }
         if (!builder->has_graph && callee.kind != CALLEE_NONE && (record || callee.record))
             TRY(build_graph(builder));
+        if (build->reader && failed_check_is_open(frame->code.span))
+            narrow_failed_check(build, index);
         uint32_t entered = build->physical[index].entered_node;
         frame->resolution =
             entered && frame->code.span && entered < record->node_count

@@ -4,10 +4,9 @@
 
 #include "jit/base/arena.h"
 #include "jit/record/record.h"
+#include "plugin/analysis/failed_checks.h"
 #include "plugin/analysis/json.h"
 #include "plugin/inference/value_flow.h"
-
-struct target;
 
 // What the hardware did at an interrupted instruction.
 enum trap {
@@ -74,12 +73,15 @@ void stack_builder_hurry(struct stack_builder *builder);
 
 void stack_builder_destroy(struct stack_builder *builder);
 
-// Reads the variables of the physical frame at `index`, under `arena_guard` of `arena`.
+// Reads the variables and the registers of the physical frame at `index`, under `arena_guard` of
+// `arena`.
 struct frame_reader {
     sighting_list (*read)(void *context, struct arena *arena, uint32_t index,
                           const struct record *record);
+    struct check_clues (*read_clues)(void *context, uint32_t index);
     void *context;
     const struct heap_reader *heap;
+    struct target_memory memory;
 };
 
 // `physical` is innermost first. Without a `reader`, no value narrows an ambiguous frame. The

@@ -8,7 +8,9 @@
 #include "plugin/values/sightings.h"
 
 enum {
-    FRAME_OF_GDB = 5, // its place in the tuple
+    // Places in a frame's tuple.
+    FRAME_OF_GDB = 5,
+    CLUES = 6,
 };
 
 struct stack_reading {
@@ -27,9 +29,11 @@ static struct error *parse_frames(struct call *call, PyObject *list, struct phys
         int is_interrupted;
         int signal;
         PyObject *frame_of_gdb;
-        if (!PyArg_ParseTuple(PyList_GetItem(list, index), "KpK(III)iO", &frame->pc,
+        PyObject *clues;
+        if (!PyArg_ParseTuple(PyList_GetItem(list, index), "KpK(III)iOS", &frame->pc,
                               &is_interrupted, &frame->frame_pointer, &frame->entered_depth,
-                              &frame->entered_node, &frame->entered_line, &signal, &frame_of_gdb))
+                              &frame->entered_node, &frame->entered_line, &signal, &frame_of_gdb,
+                              &clues))
             return call_failed_in_python();
         frame->is_interrupted = is_interrupted;
         frame->trap = signal == SIGFPE    ? TRAP_DIVISION
@@ -59,6 +63,30 @@ static bool read_register(void *frame_of_gdb, uint8_t dwarf_register, uint64_t *
     return is_read;
 }
 
+static struct check_clues clues_in_registers(PyObject *frame_of_gdb, uint16_t wanted)
+{
+    struct check_clues clues = {0};
+    for (unsigned number = 0; number < REGISTER_COUNT; number++) {
+        if (wanted >> number & 1)
+            clues.known |= read_register(frame_of_gdb, dwarf_register_from_machine((uint8_t)number),
+                                         &clues.registers[number])
+                           << number;
+    }
+    return clues;
+}
+
+static struct check_clues read_clues(void *context, uint32_t index)
+{
+    struct stack_reading *reading = context;
+    PyObject *frame = PyList_GetItem(reading->list, index);
+    PyObject *kept = PyTuple_GetItem(frame, CLUES);
+    struct check_clues clues;
+    if (PyBytes_Size(kept) != sizeof(clues))
+        return clues_in_registers(PyTuple_GetItem(frame, FRAME_OF_GDB), CALLEE_SAVED);
+    memcpy(&clues, PyBytes_AsString(kept), sizeof(clues));
+    return clues;
+}
+
 static sighting_list read_variables(void *context, struct arena *arena, uint32_t index,
                                     const struct record *record)
 {
@@ -80,8 +108,9 @@ struct error *call_logical_stack(struct call *call, PyObject *list, struct frame
     TRY(call_stack_builder(call, &builder));
     struct heap_view heap;
     heap_view_init(&heap, call_type_table(call));
-    struct frame_reader reader = {read_variables, &(struct stack_reading){call, list, physical},
-                                  &heap.reader};
+    struct frame_reader reader = {read_variables, read_clues,
+                                  &(struct stack_reading){call, list, physical}, &heap.reader,
+                                  call->memory};
     return logical_stack_build(builder, &call->arena, physical, PyList_Size(list), &reader, stack);
 }
 
@@ -103,4 +132,15 @@ BINDING(logical_stack)
     }
     json_end_array(json);
     return NULL;
+}
+
+BINDING(check_clues)
+{
+    PyObject *frame_of_gdb;
+    TRY(call_parse_with_target(call, "O", &frame_of_gdb));
+    struct check_clues clues = clues_in_registers(frame_of_gdb, KEPT_UNTIL_HELPER);
+    check_clues_read_lengths(&clues, call->memory);
+    call->object =
+        PyErr_Occurred() ? NULL : PyBytes_FromStringAndSize((const char *)&clues, sizeof(clues));
+    return call->object ? NULL : call_failed_in_python();
 }

@@ -1,0 +1,34 @@
+"""Which of a method's range checks failed. The truth is a debug build's."""
+
+import pytest
+
+from support.scenes import is_exact, places, readings
+
+
+def stack_at_crash(lens, scene, repeats=0, mode="optimized", **build):
+    program = lens.compile("failed_checks", **build)
+    arguments = [scene, str(repeats)]
+    return lens.debug(program, "run", "jit bt -json", mode=mode, arguments=arguments).frames()
+
+
+def true_stack(lens, scene):
+    return places(stack_at_crash(lens, scene, mode="default", optimize=False))
+
+
+@pytest.mark.on("coreclr")
+@pytest.mark.parametrize("scene", ["ByLength", "ByField", "ByConstant"])
+def test_the_registers_tell_which_check_failed(lens, scene):
+    # Earlier failures at the same place must not count.
+    frames = stack_at_crash(lens, scene, repeats=3)
+    assert is_exact(frames) and places(frames) == true_stack(lens, scene)
+
+
+@pytest.mark.parametrize("scene", ["InTheSameWay", "AfterARace"])
+def test_checks_that_look_alike_stay_open(lens, scene):
+    frames = stack_at_crash(lens, scene)
+    assert not is_exact(frames) and true_stack(lens, scene) in readings(frames)
+
+
+def test_a_program_that_fails_many_checks_is_left_alone(lens):
+    frames = stack_at_crash(lens, "ByField", repeats=1001)
+    assert not is_exact(frames) and true_stack(lens, "ByField") in readings(frames)

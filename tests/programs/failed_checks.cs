@@ -1,0 +1,90 @@
+// Each scene has several range checks, which optimized code sends to one block that throws. In a
+// method of Told the registers show which failed. In one of Misled they might seem to show another.
+using System;
+using System.Runtime.CompilerServices;
+using static System.Runtime.CompilerServices.MethodImplOptions;
+
+sealed class Shelf
+{
+    public int[] Wide = new int[9], Narrow = new int[2];
+    public string Label = "abc";
+    public static int Sink;
+
+    public int WideAt(int index) => Wide[index];
+    public int NarrowAt(int index) => Narrow[index];
+
+    [MethodImpl(NoInlining)] public static void Use(int value) => Sink += value;
+
+    // As another thread might, between the check and the stop.
+    public bool Grow()
+    {
+        Narrow = new int[9];
+        return false;
+    }
+}
+
+static class Told
+{
+    [MethodImpl(NoInlining)]
+    public static void ByLength(int[] first, int[] second, int index)
+    {
+        first[index] = 1;
+        second[index] = 2;
+        first[0] = 3;
+    }
+
+    [MethodImpl(NoInlining)]
+    public static void ByField(Shelf shelf, int index)
+    {
+        Shelf.Use(shelf.WideAt(index));
+        Shelf.Use(shelf.NarrowAt(index));
+        Shelf.Use(shelf.GetHashCode() + index);
+    }
+
+    [MethodImpl(NoInlining)]
+    public static void ByConstant(Shelf shelf)
+    {
+        Shelf.Use(shelf.Label[1]);
+        Shelf.Use(shelf.Label[7]);
+        Shelf.Use(shelf.GetHashCode());
+    }
+}
+
+static class Misled
+{
+    [MethodImpl(NoInlining)]
+    public static void InTheSameWay(Shelf shelf, Shelf other, int index)
+    {
+        Shelf.Use(shelf.NarrowAt(index));
+        Shelf.Use(other.NarrowAt(index));
+        Shelf.Use(shelf.GetHashCode() + other.GetHashCode() + index);
+    }
+
+    [MethodImpl(NoInlining)]
+    public static void AfterARace(Shelf shelf, int index)
+    {
+        Shelf.Use(shelf.WideAt(index));
+        Shelf.Use(shelf.NarrowAt(index));
+        Shelf.Use(shelf.GetHashCode() + index);
+    }
+}
+
+static class Program
+{
+    static void Main(string[] arguments)
+    {
+        var shelf = new Shelf();
+        for (int repeats = int.Parse(arguments[1]); repeats > 0; repeats--)
+            try { Told.ByField(shelf, 20); } catch (IndexOutOfRangeException) { }
+        try {
+            switch (arguments[0]) {
+            case "ByLength": Told.ByLength(new int[9], new int[2], 5); break;
+            case "ByField": Told.ByField(shelf, 5); break;
+            case "ByConstant": Told.ByConstant(shelf); break;
+            case "InTheSameWay": Misled.InTheSameWay(shelf, shelf, 5); break;
+            case "AfterARace": Misled.AfterARace(shelf, 5); break;
+            }
+        } catch (IndexOutOfRangeException) when (arguments[0] == "AfterARace" && shelf.Grow()) {
+        }
+    }
+}
