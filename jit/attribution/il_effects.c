@@ -158,6 +158,9 @@ static uint32_t sum(struct il_evaluator *evaluator, const uint32_t *operands, in
     const origin_table *values = &evaluator->graph->values;
     struct origin left = values->items[operands[0]];
     struct origin right = values->items[operands[1]];
+    int64_t constant;
+    if (sign < 0 && il_fold(values, evaluator->first_fresh, IL_SUB, operands, &constant))
+        return il_new_value(evaluator, (struct origin){ORIGIN_CONSTANT, 0, constant});
     if (right.kind == ORIGIN_CONSTANT && right.number == 0)
         return operands[0];
     if (right.kind == ORIGIN_CONSTANT && right.number != INT64_MIN)
@@ -196,7 +199,7 @@ static uint32_t evaluate_family(struct il_evaluator *evaluator, enum il_opcode o
         step->traits |= STEP_CHECKS_OVERFLOW | STEP_USES_HELPER;
     }
     int64_t constant;
-    if (il_fold(&evaluator->graph->values, opcode, operands, &constant))
+    if (il_fold(&evaluator->graph->values, evaluator->first_fresh, opcode, operands, &constant))
         return il_new_value(evaluator, (struct origin){ORIGIN_CONSTANT, 0, constant});
     return new_value_of_kind(evaluator, ORIGIN_COMPUTED);
 }

@@ -30,6 +30,7 @@ struct il_evaluator {
     struct arena *arena;
     struct il_graph *graph;
     index_array first_accesses; // for each value, one more than the step; zero if none
+    uint32_t first_fresh;       // the first value since the last store, call, label or barrier
     index_array dominating;     // the accesses that every path to here has passed
 };
 

@@ -59,6 +59,11 @@ static uint32_t unknown_value(struct builder *builder)
     return il_new_value(&builder->evaluator, (struct origin){0});
 }
 
+static void forget_memory(struct builder *builder)
+{
+    builder->evaluator.first_fresh = builder->graph->values.count;
+}
+
 static uint32_t add_step(struct builder *builder, struct step step)
 {
     struct il_graph *graph = builder->graph;
@@ -145,6 +150,7 @@ static void pass_label(struct builder *builder, struct walk *walk, uint32_t offs
     if (spot->has_exception)
         il_push(&builder->evaluator, &walk->frame, unknown_value(builder));
     walk->frame.block++;
+    forget_memory(builder);
 }
 
 // The JIT moves what waits on the stack into statements of their own, which have no mark and come
@@ -199,6 +205,7 @@ static void add_real_call(struct builder *builder, struct step step, struct inde
     struct il_graph *graph = builder->graph;
     const struct token_fact *fact = step.fact;
     step.traits |= STEP_CALLS | STEP_COMPUTES;
+    forget_memory(builder);
     if (fact->may_be_expanded) {
         // It may stand for any of these, as Span's indexer or Interlocked.Add does.
         step.traits |= STEP_USES_HELPER | (checks_bounds(fact->callee) ? STEP_CHECKS_BOUNDS : 0);
@@ -289,7 +296,8 @@ static void add_branch(struct builder *builder, struct walk *walk,
     if (leaves)
         walk->frame.stack.count = 0;
     int64_t choice;
-    bool is_decided = il_fold(&builder->graph->values, instruction->opcode, operands, &choice);
+    bool is_decided = il_fold(&builder->graph->values, builder->evaluator.first_fresh,
+                              instruction->opcode, operands, &choice);
     step.traits = instruction->flow != IL_FLOW_BRANCH ? STEP_COMPUTES | STEP_BRANCHES
                   : leaves                            ? STEP_ENDS_HANDLER
                                                       : 0;
@@ -377,6 +385,9 @@ static void add_instruction(struct builder *builder, struct walk *walk,
     } else {
         add_exit(builder, walk, instruction, step);
     }
+    if (instruction->opcode == IL_VOLATILE || step.traits & STEP_STORES ||
+        (instruction->opcode >= IL_STELEM_I && instruction->opcode <= IL_STELEM))
+        forget_memory(builder);
     walk->follows_tail_prefix = instruction->opcode == IL_TAIL ||
                                 (walk->follows_tail_prefix && instruction->flow == IL_FLOW_PREFIX);
 }
