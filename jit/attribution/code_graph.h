@@ -8,7 +8,6 @@
 #include "jit/attribution/origins.h"
 
 enum {
-    ARGUMENT_REGISTER_COUNT = 6,
     MOST_REACHING_MARKS = 4,
 };
 

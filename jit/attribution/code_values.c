@@ -12,8 +12,6 @@ enum {
                    1 << R10 | 1 << R11,
 };
 
-static const uint8_t argument_registers[ARGUMENT_REGISTER_COUNT] = {RDI, RSI, RDX, RCX, R8, R9};
-
 struct state {
     uint32_t registers[REGISTER_COUNT];
     struct slot {
@@ -120,7 +118,7 @@ static void note_call(struct evaluation *evaluation, struct event *event)
 {
     const origin_table *values = &evaluation->graph->values;
     for (unsigned index = 0; index < ARGUMENT_REGISTER_COUNT; index++)
-        event->arguments[index] = evaluation->state.registers[argument_registers[index]];
+        event->arguments[index] = evaluation->state.registers[argument_register(index)];
     event->can_fault = !(evaluation->state.accessed & 1U << RDI);
     struct origin target = evaluation->machine->kinds[0] == OPERAND_MEMORY
                                ? in_memory(evaluation)
@@ -293,7 +291,7 @@ void code_values_trace(struct arena *arena, struct code_graph *graph, uint32_t a
     struct state *states = ARENA_NEW(arena, struct state, graph->blocks.count + 1);
     for (uint32_t index = 0; index < argument_count && index < ARGUMENT_REGISTER_COUNT; index++) {
         graph->values.items[1 + index] = (struct origin){ORIGIN_ARGUMENT, 0, index};
-        states[0].registers[argument_registers[index]] = 1 + index;
+        states[0].registers[argument_register(index)] = 1 + index;
     }
     for (uint32_t number = 0; number < graph->blocks.count; number++)
         states[number].is_reached = states[number].is_queued =

@@ -242,6 +242,8 @@ static bool decode_with_capstone(const uint8_t *bytes, size_t size,
     instruction->operation = operation_of(decoded);
     instruction->written = written_registers(decoded);
     instruction->width = detail->op_count ? detail->operands[0].size : 0;
+    instruction->extends = decoded->id == X86_INS_MOVSXD || decoded->id == X86_INS_MOVSX ||
+                           decoded->id == X86_INS_MOVZX;
     for (unsigned position = 0; position < detail->op_count; position++)
         take_operand(&detail->operands[position], position, instruction);
     if (detail->encoding.imm_offset)

@@ -28,7 +28,14 @@ enum machine_register {
 
 enum {
     CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+    ARGUMENT_REGISTER_COUNT = 6,
 };
+
+static inline uint8_t argument_register(unsigned position)
+{
+    static const uint8_t registers[ARGUMENT_REGISTER_COUNT] = {RDI, RSI, RDX, RCX, R8, R9};
+    return registers[position];
+}
 
 enum machine_operation {
     MACHINE_OTHER,
@@ -68,7 +75,8 @@ struct machine_instruction {
     uint8_t operation;    // enum machine_operation
     uint8_t kinds[2];     // enum operand_kind of the first two operands, destination first
     uint8_t registers[2]; // enum machine_register of those that are registers
-    uint8_t width;        // of the first operand, in bytes
+    uint8_t width : 7;    // of the first operand, in bytes
+    uint8_t extends : 1;  // a move whose source is narrower
     uint8_t base;         // enum machine_register of the memory operand
     uint8_t index;
     uint8_t memory_size; // zero without a memory operand

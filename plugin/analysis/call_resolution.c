@@ -157,7 +157,9 @@ static void add_reading(struct arena *arena, struct tail_graph *graph, struct ca
         alternatives_add(arena, whole, frame_chain_join(arena, paths.chains.items[path], own));
     if (paths.is_incomplete) {
         whole->is_incomplete = true;
-        explanation->sure_depth = MIN(explanation->sure_depth, own.count);
+        // Whatever came after it, a direct call has entered its callee.
+        explanation->sure_depth =
+            MIN(explanation->sure_depth, own.count + (query.site.dispatch == DISPATCH_DIRECT));
         if (!paths.chains.count)
             alternatives_add(arena, whole, own);
     }
@@ -207,8 +209,11 @@ struct frame_chain explanation_frames(struct arena *arena, struct inference *inf
         alternatives_merge(arena, &explanation->alternatives, explanation->sure_depth);
     for (uint32_t index = 0; index < chain.count; index++) {
         const struct logical_frame *frame = &chain.frames[index];
-        if (frame->position.line && frame->il_offset != NO_IL_OFFSET &&
-            merged_block_holds(inference, frame->method, frame->il_offset))
+        bool may_have_left_elsewhere = frame->kind == FRAME_TAIL && frame->has_other_candidates;
+        if (frame->position.line &&
+            (may_have_left_elsewhere ||
+             (frame->il_offset != NO_IL_OFFSET &&
+              merged_block_holds(inference, frame->method, frame->il_offset))))
             doubt_line(arena, (struct logical_frame *)frame);
     }
     return chain;

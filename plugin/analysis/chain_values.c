@@ -65,10 +65,23 @@ static void erase_labels(struct known_arguments *arguments)
     }
 }
 
+// False if the IL's call cannot be the one that the machine code made.
+static bool take_passed(struct labels *labels, const struct passed_values *passed,
+                        struct known_call *call)
+{
+    struct known_arguments seen = value_flow_passed(call->callee, passed);
+    for (int index = 0; index < FOLLOWED_ARGUMENT_COUNT; index++)
+        add_finding(labels, call->arguments.items[index], seen.items[index]);
+    return known_arguments_confirm(&call->arguments, &seen);
+}
+
 static bool walk(struct value_flow *flow, struct frame_chain chain, struct known_frame frame,
                  struct labels *labels, struct known_call *call)
 {
     *call = (struct known_call){0};
+    uint32_t own_start = chain.count; // the frames before that have left by tail calls
+    while (own_start && chain.frames[own_start - 1].kind != FRAME_TAIL)
+        own_start--;
     for (uint32_t index = chain.count; index-- > 0;) {
         const struct logical_frame *at = &chain.frames[index];
         if (index + 1 < chain.count) {
@@ -80,7 +93,8 @@ static bool walk(struct value_flow *flow, struct frame_chain chain, struct known
         if (at->has_exact_offset &&
             !value_flow_reach(flow, at->method, &frame, at->il_offset, call))
             return false;
-        if (!label_arguments(labels, &call->arguments))
+        if (!label_arguments(labels, &call->arguments) ||
+            (index == own_start && !take_passed(labels, &frame.passed, call)))
             return false;
     }
     return true;
@@ -104,7 +118,7 @@ static bool can_go_on(struct value_flow *flow, const struct frame_values *frame,
     // What the frame has by itself cannot tell one way there from another.
     if (known_arguments_equal(arguments, &frame->known.arguments) || frame->ways.is_incomplete)
         return true;
-    struct known_frame known = {*arguments, frame->known.variables};
+    struct known_frame known = {*arguments, frame->known.variables, frame->known.passed};
     struct known_call call;
     for (uint32_t index = 0; index < frame->ways.chains.count; index++) {
         if (walk(flow, frame->ways.chains.items[index], known, NULL, &call) &&

@@ -2,6 +2,8 @@
 // from or to. So what is known goes outwards through the stack, and then inwards.
 #include "plugin/analysis/stack_values.h"
 
+#include "plugin/analysis/passed_values.h"
+
 enum {
     HORIZON = 16,          // physical frames to either side of an ambiguous one
     FRAME_BUDGET = 100000, // IL instructions, for one physical frame in one direction
@@ -33,6 +35,15 @@ static bool has_settled_variables(const struct stack_link *link)
                link->caller.record->code_start + record_entry_offset(link->caller.record);
 }
 
+static bool calls_method(const struct stack_link *link)
+{
+    const struct span *span = link->caller.span;
+    return span && span->kind == SPAN_CALL && link->callee.kind != CALLEE_NONE &&
+           span->readings[0].has_exact_offset &&
+           (span->readings[0].dispatch == DISPATCH_DIRECT ||
+            span->readings[0].dispatch == DISPATCH_VIRTUAL);
+}
+
 static struct frame_values *read_values(const struct narrowing *narrowing,
                                         const struct frame_reader *reader,
                                         const struct stack_link *link)
@@ -44,6 +55,12 @@ static struct frame_values *read_values(const struct narrowing *narrowing,
         values->known = value_flow_sight(narrowing->flow, narrowing->arena, values->method,
                                          reader->read(reader->context, narrowing->arena,
                                                       link->physical_index, link->caller.record));
+    if (calls_method(link)) {
+        struct check_clues clues = reader->read_clues(reader->context, link->physical_index);
+        values->known.passed =
+            passed_values_find(narrowing->arena, reader->memory, link->caller.record,
+                               link->caller.span->offset, &clues);
+    }
     return values;
 }
 

@@ -1,5 +1,8 @@
 #include "plugin/inference/value_flow.h"
 
+#include <sys/param.h>
+
+#include "jit/metadata/signature.h"
 #include "jit/values/local_names.h"
 
 struct job {
@@ -103,6 +106,44 @@ struct known_frame value_flow_sight(struct value_flow *flow, struct arena *arena
     struct job job = {number_variables, method, .sightings = sightings,
                       .variables = ARENA_NEW(arena, struct known_variable, sightings.count + 1)};
     return sightings.count && run_job(flow, &job) ? job.frame : (struct known_frame){0};
+}
+
+// Takes a type off the signature. A struct may travel in any number of registers, or by a hidden
+// pointer.
+static bool is_scalar(struct reader *signature, enum element_type *element)
+{
+    struct reader head = *signature;
+    *element = signature_element(&head);
+    enum element_type kind =
+        *element == ELEMENT_GENERIC_INSTANCE ? signature_element(&head) : *element;
+    signature_skip_type(signature);
+    return !signature->failed && kind != ELEMENT_VALUE_TYPE && kind != ELEMENT_TYPED_REFERENCE;
+}
+
+struct known_arguments value_flow_passed(const struct known_method *callee,
+                                         const struct passed_values *passed)
+{
+    struct known_arguments arguments = {0};
+    // Shared generic code takes a hidden argument.
+    if (!passed->known || !callee || !callee->home || callee->is_generic || callee->is_intrinsic ||
+        callee->method.flags & (METHOD_NATIVE | METHOD_DELEGATE_INVOKE))
+        return arguments;
+    struct reader reader = reader_at(
+        metadata_blob(&callee->home->assembly.metadata, METHOD_DEF_SIGNATURE, callee->method.token),
+        0);
+    struct method_signature signature = signature_method(&reader);
+    enum element_type element;
+    bool is_plain = is_scalar(&reader, &element);
+    uint32_t count = MIN(signature.parameter_count + signature.has_this, FOLLOWED_ARGUMENT_COUNT);
+    for (uint32_t index = signature.has_this, position = index;
+         is_plain && index < count && position < ARGUMENT_REGISTER_COUNT; index++) {
+        is_plain = is_scalar(&reader, &element);
+        if ((element == ELEMENT_I4 || element == ELEMENT_U4) && passed->known >> position & 1)
+            arguments.items[index] =
+                known_integer_of(passed->values[position], sizeof(uint32_t), true);
+        position += element != ELEMENT_R4 && element != ELEMENT_R8;
+    }
+    return arguments;
 }
 
 // A delegate puts its own object in the place of itself, or nothing for a static method.

@@ -2,6 +2,7 @@
 // budget, it learns nothing and rules out nothing.
 #pragma once
 
+#include "jit/attribution/machine_code.h"
 #include "plugin/inference/il_run.h"
 #include "plugin/inference/inference.h"
 
@@ -25,10 +26,21 @@ struct sighting {
 
 typedef ARRAY(struct sighting) sighting_list;
 
+// The lower halves of the argument registers, at a call that the machine code makes.
+struct passed_values {
+    uint32_t values[ARGUMENT_REGISTER_COUNT];
+    uint8_t known; // a bit for each
+};
+
+// Those that are 32-bit integers, as far as it is plain which register has which argument.
+struct known_arguments value_flow_passed(const struct known_method *callee,
+                                         const struct passed_values *passed);
+
 // What is known of one call of a method that is under way.
 struct known_frame {
     struct known_arguments arguments; // that it was entered with
     struct known_variables variables; // as they are now
+    struct passed_values passed;      // by the call that its physical frame is in
 };
 
 // Call it under `arena_guard` of `arena`.
