@@ -156,6 +156,18 @@ static unsigned any_score(const struct matching *matching, const void *subject, 
     return 1 + LIKENESS_UNKNOWN;
 }
 
+// A division calls the helper only if constants doom it, and sets no flag.
+static uint32_t traits_of_arithmetic(const struct matching *matching,
+                                     const struct code_block *source)
+{
+    const struct code_instruction *last = &matching->code.instructions.items[source->end - 1];
+    bool tests_overflow =
+        last->machine.operation == MACHINE_BRANCH &&
+        (machine_condition(matching->evidence->code, last->offset, &last->machine) & ~IF_NEGATED) ==
+            IF_OVERFLOW;
+    return STEP_CHECKS_OVERFLOW | (tests_overflow ? 0 : STEP_DIVIDES);
+}
+
 // A branch whose two ways both throw has no one place.
 static void keep_check(struct matching *matching, struct code_block *source, struct event *branch)
 {
@@ -170,10 +182,10 @@ static void keep_check(struct matching *matching, struct code_block *source, str
 static void match_failed_check(struct matching *matching, struct order *order, struct event *event)
 {
     bool is_bounds = event->target.helper == HELPER_FAILED_BOUNDS;
-    uint32_t traits = is_bounds ? STEP_CHECKS_BOUNDS : STEP_CHECKS_OVERFLOW | STEP_DIVIDES;
     struct index_list sources = graph_neighbours(&matching->code.flow, event->block, BACKWARD);
     for (uint32_t index = 0; index < sources.count; index++) {
         struct code_block *source = &matching->code.blocks.items[sources.items[index]];
+        uint32_t traits = is_bounds ? STEP_CHECKS_BOUNDS : traits_of_arithmetic(matching, source);
         struct event branch = {.kind = EVENT_FAILED_CHECK,
                                .instruction = source->end - 1,
                                .block = sources.items[index],

@@ -84,3 +84,20 @@ struct machine_instruction {
 
 // Decodes the instruction at `offset`. False if the bytes there are none.
 bool machine_decode(struct bytes code, size_t offset, struct machine_instruction *instruction);
+
+// Intel SDM volume 1, appendix B.
+enum machine_condition {
+    IF_OVERFLOW = 0,
+    IF_ABOVE_OR_EQUAL = 3,
+    IF_BELOW_OR_EQUAL = 6,
+    IF_NEGATED = 1, // a bit of each
+    CONDITION_COUNT = 16,
+};
+
+// Of the branch at `offset`. In both its forms, the condition ends the byte before the distance.
+static inline enum machine_condition machine_condition(struct bytes code, uint32_t offset,
+                                                       const struct machine_instruction *branch)
+{
+    uint32_t distance_size = branch->size > sizeof(uint32_t) ? sizeof(uint32_t) : sizeof(uint8_t);
+    return code.data[offset + branch->size - distance_size - 1] % CONDITION_COUNT;
+}

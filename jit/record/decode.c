@@ -288,6 +288,7 @@ static bool add_entry(struct arena *arena, struct catalog *catalog, struct bytes
         .inlinee_count = summary.node_count - 1,
         .decision_count = summary.decision_count,
         .has_call_links = bits & RECORD_HAS_CALL_LINKS,
+        .may_hide_inlinees = bits & RECORD_MAY_HIDE_INLINEES,
         .is_withdrawn = is_withdrawn,
         .catalog = catalog,
         .named = named,

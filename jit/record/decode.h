@@ -14,6 +14,7 @@ struct code {
     uint32_t inlinee_count;
     uint32_t decision_count;
     bool has_call_links; // it makes a tail call, or takes the address of a method
+    bool may_hide_inlinees;
     bool is_withdrawn;
     uint64_t arrival; // set by the debugger: larger for code that it has read later
     const struct catalog *catalog;

@@ -4,14 +4,6 @@
 #include "jit/attribution/il_graph.h"
 #include "plugin/analysis/straight_run.h"
 
-// Of a branch: Intel SDM volume 1, appendix B.
-enum condition {
-    IF_ABOVE_OR_EQUAL = 3,
-    IF_BELOW_OR_EQUAL = 6,
-    CONDITION_COUNT = 16,
-    NEGATED = 1,
-};
-
 struct suspect {
     const struct span *check;
     // A bit for the register of its array, by whether the field that it loads still holds that.
@@ -65,14 +57,6 @@ static bool compares_numbers(const struct machine_instruction *instruction)
            !is_test;
 }
 
-// In both forms of a branch, the condition ends the byte before the distance.
-static enum condition condition_of(struct bytes code, const struct listed_instruction *branch)
-{
-    uint32_t size = branch->machine.size;
-    uint32_t distance_size = size > sizeof(uint32_t) ? sizeof(uint32_t) : sizeof(uint8_t);
-    return code.data[branch->offset + size - distance_size - 1] % CONDITION_COUNT;
-}
-
 static bool may_have_failed(const struct inquiry *inquiry, const struct listed_instruction *branch,
                             bool is_taken, struct suspect *suspect)
 {
@@ -84,7 +68,9 @@ static bool may_have_failed(const struct inquiry *inquiry, const struct listed_i
     if (!run.count || branch->machine.operation != MACHINE_BRANCH)
         return true;
     const struct machine_instruction *comparison = &branch[-1].machine;
-    enum condition failure = condition_of(inquiry->listing.code, branch) ^ (is_taken ? 0 : NEGATED);
+    enum machine_condition failure =
+        machine_condition(inquiry->listing.code, branch->offset, &branch->machine) ^
+        (is_taken ? 0 : IF_NEGATED);
     if ((failure != IF_ABOVE_OR_EQUAL && failure != IF_BELOW_OR_EQUAL) ||
         !compares_numbers(comparison))
         return true;

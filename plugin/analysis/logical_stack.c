@@ -147,7 +147,7 @@ static struct error *build_graph(struct stack_builder *builder)
         if (code->arrival <= known)
             continue;
         builder->graph_arrival = MAX(builder->graph_arrival, code->arrival);
-        tail_graph_note_code(&builder->graph, code->root, code->tier);
+        tail_graph_note_code(&builder->graph, code);
         if (code->tier == TIER_PRECOMPILED)
             add_precompiled(builder, code);
         if (!code->has_call_links)

@@ -42,7 +42,8 @@ const struct method_shape *tail_graph_shape(struct tail_graph *graph, const stru
 void tail_graph_init(struct tail_graph *graph, struct arena *arena, struct inference *inference)
 {
     struct map empty = {.arena = arena};
-    *graph = (struct tail_graph){arena, empty, empty, empty, empty, empty, empty, empty, inference};
+    *graph = (struct tail_graph){arena, empty, empty, empty, empty,
+                                 empty, empty, empty, empty, inference};
 }
 
 static void add_edge(struct tail_graph *graph, struct tail_edge description)
@@ -142,8 +143,10 @@ static void add_taken_address(struct tail_graph *graph, const struct taken_addre
     uint64_t type =
         constructor ? tail_graph_shape(graph, constructor)->type_key : ANY_DELEGATE_TYPE;
     add_pointer(graph, method_definition_key(address->method), type);
-    if (address->method->flags & METHOD_VIRTUAL)
+    if (address->method->flags & METHOD_VIRTUAL) {
         add_pointer(graph, method_name_key(address->method), type);
+        map_insert(&graph->virtual_types, type);
+    }
     if (address->method->flags & METHOD_DELEGATE_INVOKE)
         map_insert(&graph->wrapping_types, type);
 }
@@ -202,8 +205,11 @@ bool tail_graph_is_pointed_to(struct tail_graph *graph, const struct method *met
             has_pointer(graph, tail_graph_shape(graph, method)->name_key, invoke));
 }
 
-void tail_graph_note_code(struct tail_graph *graph, const struct method *root, enum tier tier)
+void tail_graph_note_code(struct tail_graph *graph, const struct code *code)
 {
+    const struct method *root = code->root;
+    bool is_unwatched = code->tier == TIER_PRECOMPILED || code->may_hide_inlinees;
+    graph->has_unwatched_code |= is_unwatched;
     if (!root->module || graph->has_unrecorded_pointers)
         return;
     // The delegate of a dynamic method can lead to nothing else.
@@ -213,11 +219,26 @@ void tail_graph_note_code(struct tail_graph *graph, const struct method *root, e
     graph->has_unrecorded_pointers =
         root->module->is_framework
             ? is_binder && pointers_may_be_reflected(inference_resolver(graph->inference))
-            : tier == TIER_PRECOMPILED;
+            : is_unwatched;
 }
 
-bool tail_graph_knows_pointers_to(const struct tail_graph *graph, const struct method *method)
+static bool is_users(const struct method *method)
 {
-    return !graph->has_unrecorded_pointers && method->module && !method->module->is_framework &&
-           !(method->flags & METHOD_VIRTUAL);
+    return method && method->module && !method->module->is_framework;
+}
+
+bool tail_graph_knows_pointers_to(struct tail_graph *graph, const struct method *method,
+                                  const struct method *invoke, const struct method *caller)
+{
+    bool is_virtual = method->flags & METHOD_VIRTUAL;
+    if (graph->has_unrecorded_pointers || !method->module)
+        return false;
+    if (is_users(method) && !is_virtual)
+        return true;
+    // The framework can name any other: in unwatched code, and by reflection for its own use. An
+    // override may also have another name than the method that was pointed to.
+    return !graph->has_unwatched_code && is_users(caller) &&
+           !(is_virtual &&
+             (map_find(&graph->virtual_types, ANY_DELEGATE_TYPE) ||
+              map_find(&graph->virtual_types, tail_graph_shape(graph, invoke)->type_key)));
 }

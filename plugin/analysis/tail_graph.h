@@ -3,6 +3,7 @@
 #pragma once
 
 #include "jit/base/map.h"
+#include "jit/record/decode.h"
 #include "plugin/analysis/frame_chain.h"
 #include "plugin/inference/inference.h"
 
@@ -47,10 +48,11 @@ struct tail_graph {
     struct map edges_by_target;
     struct map pointed_to; // the definitions whose address has been taken -> the delegate's type
     struct map wrapping_types; // of the delegates that have been made from other delegates
+    struct map virtual_types;  // of those that have been made from virtual methods
     struct map opaque;         // the definitions with code whose tail calls are unknown
     struct inference *inference;
-    bool has_unrecorded_pointers; // reflection has made a delegate, or the user's code is
-                                  // precompiled
+    bool has_unrecorded_pointers; // reflection has made a delegate, or the user has unwatched code
+    bool has_unwatched_code;      // precompiled, or compiled before a late attach
     bool is_hurried;              // searches give up sooner
 };
 
@@ -69,9 +71,11 @@ bool tail_graph_is_opaque(const struct tail_graph *graph, const struct method *m
 bool tail_graph_is_pointed_to(struct tail_graph *graph, const struct method *method,
                               const struct method *invoke);
 
-// Whether every delegate of `method` is one of those. Each piece of code must have been noted.
-void tail_graph_note_code(struct tail_graph *graph, const struct method *root, enum tier tier);
-bool tail_graph_knows_pointers_to(const struct tail_graph *graph, const struct method *method);
+// Whether a call of `invoke` in `caller` can reach `method` only through one of those. Each piece
+// of code must have been noted.
+void tail_graph_note_code(struct tail_graph *graph, const struct code *code);
+bool tail_graph_knows_pointers_to(struct tail_graph *graph, const struct method *method,
+                                  const struct method *invoke, const struct method *caller);
 
 // What searches ask of a method again and again.
 struct method_shape {

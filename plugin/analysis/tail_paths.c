@@ -331,7 +331,7 @@ static bool may_go_straight(const struct search *search)
         return true;
     const struct method *goal = search->query->goal->nodes[0].method;
     return fits_delegate(search->graph, goal, invoke) &&
-           !tail_graph_knows_pointers_to(search->graph, goal);
+           !tail_graph_knows_pointers_to(search->graph, goal, invoke, search->query->caller);
 }
 
 static void list_paths(struct search *search)

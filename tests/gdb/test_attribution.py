@@ -13,10 +13,11 @@ EXACT = {
     7: [("Divide", "divide")],
     8: [("NextOf", "next of"), ("TwoStatics", "two statics")],
     9: [("Item", "item"), ("OneCheck", "one check")],
+    10: [("Item", "item"), ("TwoChecks", "two checks")],
     11: [("lambda", "lambda"), ("ByDelegate", "by delegate")],
     12: [("AfterFinally", "after finally")],
 }
-MERGED, TWO_CHECKS, MERGED_PAIR, SCENE_COUNT = 3, 10, 13, 14
+MERGED, MERGED_PAIR, SCENE_COUNT = 3, 13, 14
 
 
 def scene_frames(frames):
@@ -54,11 +55,6 @@ def test_moved_merged_and_folded_code_gets_its_true_frames(lens):
     # Whether the JIT merges these differs by version.
     [pair] = stacks[MERGED_PAIR]
     assert program.line("// first pair") in pair.get("lines", [pair["line"]])
-
-    [shared] = stacks[TWO_CHECKS]
-    assert (shared["name"], shared["certainty"]) == ("TwoChecks", "ambiguous")
-    chains = sorted([frame["name"] for frame in chain] for chain in shared["candidates"])
-    assert chains == [[], ["Item"]]
 
 
 GETTERS = """

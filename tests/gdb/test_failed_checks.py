@@ -2,6 +2,8 @@
 
 import pytest
 
+from support import toolchain
+from support.cores import createdump_core
 from support.scenes import is_exact, places, readings
 
 
@@ -16,7 +18,7 @@ def true_stack(lens, scene):
 
 
 @pytest.mark.on("coreclr")
-@pytest.mark.parametrize("scene", ["ByLength", "ByField", "ByConstant"])
+@pytest.mark.parametrize("scene", ["ByLength", "ByField", "ByConstant", "ByTheKindOfCheck"])
 def test_the_registers_tell_which_check_failed(lens, scene):
     # Earlier failures at the same place must not count.
     frames = stack_at_crash(lens, scene, repeats=3)
@@ -32,3 +34,15 @@ def test_checks_that_look_alike_stay_open(lens, scene):
 def test_a_program_that_fails_many_checks_is_left_alone(lens):
     frames = stack_at_crash(lens, "ByField", repeats=1001)
     assert not is_exact(frames) and true_stack(lens, "ByField") in readings(frames)
+
+
+def test_a_core_has_only_the_callee_saved_registers(lens):
+    def stack_in_core(scene):
+        command = [*lens.compile("failed_checks").command, scene, "0"]
+        core = createdump_core(lens, command, "default", {"DOTNET_TieredCompilation": "0"})
+        return lens.batch([toolchain.JITLENS, "core", core], ["jit bt -json"]).frames()
+
+    told = stack_in_core("ByAMaskNotYetApplied")
+    assert is_exact(told) and places(told) == true_stack(lens, "ByAMaskNotYetApplied")
+    untold = stack_in_core("ByField")
+    assert not is_exact(untold) and true_stack(lens, "ByField") in readings(untold)

@@ -6,7 +6,7 @@ from support import toolchain
 from support.cores import SMALL
 from support.scenes import is_exact, places, readings, visit_scenes
 
-SCENE_COUNT = 13
+SCENE_COUNT = 17
 
 
 def true_stacks(lens):

@@ -48,6 +48,21 @@ static class Told
         Shelf.Use(shelf.Label[7]);
         Shelf.Use(shelf.GetHashCode());
     }
+
+    [MethodImpl(NoInlining)]
+    public static void ByAMaskNotYetApplied(Shelf shelf, int first, int second)
+    {
+        Shelf.Use(shelf.NarrowAt(first));
+        Shelf.Use(shelf.WideAt(second & 7));
+        Shelf.Use(shelf.GetHashCode());
+    }
+}
+
+static class Sums
+{
+    static int Scale(int amount, int factor) => checked(amount * factor);
+
+    [MethodImpl(NoInlining)] public static int ByTheKindOfCheck(int amount, int parts) => amount % parts + Scale(amount, parts);
 }
 
 static class Misled
@@ -81,6 +96,8 @@ static class Program
             case "ByLength": Told.ByLength(new int[9], new int[2], 5); break;
             case "ByField": Told.ByField(shelf, 5); break;
             case "ByConstant": Told.ByConstant(shelf); break;
+            case "ByAMaskNotYetApplied": Told.ByAMaskNotYetApplied(shelf, 5, 100); break;
+            case "ByTheKindOfCheck": Sums.ByTheKindOfCheck(int.MaxValue, 3); break;
             case "InTheSameWay": Misled.InTheSameWay(shelf, shelf, 5); break;
             case "AfterARace": Misled.AfterARace(shelf, 5); break;
             }

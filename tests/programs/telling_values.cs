@@ -52,6 +52,14 @@ static class Tails
         return Odd(7);
     }
 
+    public static int BumpAndFork(int value, ref int other)
+    {
+        try { other++; } catch { }
+        if (value % 2 == 0)
+            return Even(7);
+        return Odd(7);
+    }
+
     static int Even(int value)
     {
         try { Trap.Sink++; } catch { }
@@ -79,6 +87,13 @@ sealed class Mirror : Disk
 {
     public override int Load() => base.Load();
 }
+
+sealed class Tape : IStore
+{
+    [MethodImpl(NoInlining)] public int Load() => Trap.Blind() + GetHashCode();
+}
+
+delegate int Loader();
 
 sealed class Cache : IStore
 {
@@ -120,6 +135,18 @@ static class Told
         return Tails.Countdown(depth & 3) + depth;
     }
 
+    [MethodImpl(AggressiveInlining)]
+    static int CountdownFrom(int seed)
+    {
+        Tails.Bump(ref Trap.Sink);
+        return Tails.Countdown(seed & 3);
+    }
+
+    [MethodImpl(NoInlining)] public static int TurnsByALeftoverRegister() => CountdownFrom(Trap.One * 7) + 1;
+
+    static Func<int> viaLambda = () => new Tape().Load();
+    [MethodImpl(NoInlining)] public static int LambdaAsTheOnlyWay() => viaLambda() + 1;
+
     [MethodImpl(NoInlining)] public static int PathByTheCalleesArgument() => Tails.Fork(Trap.One) + 1;
 
     static Disk disk = new Mirror();
@@ -153,6 +180,18 @@ static class Misled
         Tails.Bump(ref value);
         return Tails.ForkBlindly(value) + 1;
     }
+
+    [MethodImpl(NoInlining)]
+    public static int ByASlotThatTheCalleeChanged()
+    {
+        int value = Trap.One;
+        Tails.Bump(ref value);
+        return Tails.BumpAndFork(value, ref value) + 1;
+    }
+
+    static Loader viaLambda = () => new Tape().Load(), straight = ((IStore)new Tape()).Load;
+    [MethodImpl(NoInlining)]
+    public static int ByALambdaThatDidNotRun() => (Trap.IsArmed ? straight : viaLambda)() + 1;
 
     [MethodImpl(NoInlining)]
     public static int ByAnAssignmentInAFinallyBlock()
@@ -217,6 +256,10 @@ static class Program
             Told.OverrideByTheReceiver();
             Told.DecoratorsByReadonlyFields();
             Told.LambdaByItsOrigin();
+            Told.TurnsByALeftoverRegister();
+            Told.LambdaAsTheOnlyWay();
+            Misled.ByASlotThatTheCalleeChanged();
+            Misled.ByALambdaThatDidNotRun();
             Misled.ByALaterAssignment();
             Misled.ByAnAssignmentThroughAReference();
             Misled.ByAnAssignmentInAFinallyBlock();
