@@ -94,7 +94,7 @@ def find_methods(target: Target, pattern: str, /) -> list[Method]: ...
 
 # stack.c
 
-# A `struct physical_frame`, GDB's frame, and what `check_clues` gave for it or else nothing.
+# A `struct physical_frame`, GDB's frame, and what `suspected_checks` gave for it or else nothing.
 DescribedFrame = tuple[int, bool, int, tuple[int, int, int], int, object, bytes]
 
 def logical_stack(
@@ -102,7 +102,9 @@ def logical_stack(
 ) -> list[tuple[int, bool, Frame]]:
     """From each `struct physical_frame` to (physical_index, is_inferred, frame)."""
 
-def check_clues(target: Target, frame: object, /) -> bytes:
+def suspected_checks(
+    target: Target, frame: object, helper: int, return_address: int, is_alone: bool, /
+) -> bytes:
     """For a thread that stands at the first instruction of a failed check's helper."""
 
 # signals.c

@@ -147,7 +147,7 @@ def describe(physical: list[PhysicalFrame]) -> "list[_jitlens.DescribedFrame]":
             last_stop.entered(len(levels)) if is_interrupted and index == 0 else (0, 0, 0),
             _signal_at(physical, index) if is_interrupted else 0,
             levels[-1],
-            failed_checks.clues_for(levels[-1]),
+            failed_checks.suspects_for(levels[-1]),
         )
         for index, (levels, is_interrupted) in enumerate(physical)
     ]

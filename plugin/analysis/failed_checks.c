@@ -5,7 +5,7 @@
 #include "plugin/analysis/straight_run.h"
 
 struct suspect {
-    const struct span *check;
+    uint32_t offset;
     // A bit for the register of its array, by whether the field that it loads still holds that.
     uint16_t has_same_array;
     uint16_t has_other_array;
@@ -19,16 +19,6 @@ struct inquiry {
     struct code_listing listing;
     ARRAY(struct suspect) suspects; // that may have failed
 };
-
-void check_clues_read_lengths(struct check_clues *clues, struct target_memory memory)
-{
-    clues->has_lengths = true;
-    for (unsigned number = 0; number < REGISTER_COUNT; number++)
-        clues->readable |=
-            memory.read(memory.context, clues->registers[number] + ARRAY_LENGTH_OFFSET,
-                        &clues->lengths[number], sizeof(*clues->lengths))
-            << number;
-}
 
 bool failed_check_is_open(const struct span *span)
 {
@@ -80,15 +70,18 @@ static bool may_have_failed(const struct inquiry *inquiry, const struct listed_i
         known_bits_of_operand(comparison, !side_of_length, straight_run_read_state, state);
     struct known_bits length =
         known_bits_of_operand(comparison, side_of_length, straight_run_read_state, state);
-    uint8_t base = clues->has_lengths ? array_register(&run, side_of_length) : NO_REGISTER;
-    if (base != NO_REGISTER) {
-        if (!(clues->readable >> base & 1))
+    uint8_t base = clues->memory_state ? array_register(&run, side_of_length) : NO_REGISTER;
+    uint64_t array;
+    if (base != NO_REGISTER && straight_run_reload(&run, base, inquiry->memory, &array))
+        *(array == clues->registers[base] ? &suspect->has_same_array : &suspect->has_other_array) =
+            1U << base;
+    if (base != NO_REGISTER && (clues->memory_state >= MEMORY_SHARED || suspect->has_same_array)) {
+        uint32_t count;
+        if (!inquiry->memory.read(inquiry->memory.context,
+                                  clues->registers[base] + ARRAY_LENGTH_OFFSET, &count,
+                                  sizeof(count)))
             return false;
-        length = known_bits_whole(clues->lengths[base]);
-        uint64_t array;
-        if (straight_run_reload(&run, base, inquiry->memory, &array))
-            *(array == clues->registers[base] ? &suspect->has_same_array
-                                              : &suspect->has_other_array) = 1U << base;
+        length = known_bits_whole(count);
     }
     return (index.value | ~index.mask) >= (length.value & length.mask);
 }
@@ -97,10 +90,11 @@ static bool may_have_failed(const struct inquiry *inquiry, const struct listed_i
 static bool question(struct inquiry *inquiry, const struct listed_instruction *branch,
                      bool is_taken)
 {
-    struct suspect suspect = {record_span_at(inquiry->record, branch->offset)};
-    if (branch->machine.operation < MACHINE_JUMP || !suspect.check ||
-        suspect.check->offset != branch->offset || suspect.check->kind != SPAN_FAULT)
+    const struct span *check = record_span_at(inquiry->record, branch->offset);
+    if (branch->machine.operation < MACHINE_JUMP || !check || check->offset != branch->offset ||
+        check->kind != SPAN_FAULT)
         return false;
+    struct suspect suspect = {branch->offset};
     if (may_have_failed(inquiry, branch, is_taken, &suspect))
         *ARRAY_PUSH(inquiry->arena, &inquiry->suspects) = suspect;
     return true;
@@ -115,26 +109,35 @@ static bool question_all(struct inquiry *inquiry, const struct listed_instructio
     return are_checks;
 }
 
-const struct span *failed_check_narrow(struct arena *arena, struct target_memory memory,
-                                       const struct record *record, const struct span *span,
-                                       const struct check_clues *clues)
+struct suspect_list failed_check_suspects(struct arena *arena, struct target_memory memory,
+                                          const struct record *record, const struct span *span,
+                                          const struct check_clues *clues)
 {
     struct inquiry inquiry = {arena, memory, record, clues};
     if (!code_listing_read(arena, memory, record, &inquiry.listing) ||
         !question_all(&inquiry, code_listing_at(&inquiry.listing, span->offset)))
-        return span;
-    // Another thread may have changed a field since, and that may be why the check failed. So a
-    // field that lacks the array clears its check only if another is seen to have put that in the
-    // register.
+        return (struct suspect_list){0};
+    // A field that lacks the array clears its check only if another is seen to have put that in the
+    // register: the way to the helper may itself have started a collection.
     uint16_t explained = 0;
     for (uint32_t index = 0; index < inquiry.suspects.count; index++)
         explained |= inquiry.suspects.items[index].has_same_array;
-    ARRAY(struct reading) readings = {0};
+    ARRAY(uint32_t) offsets = {0};
     for (uint32_t index = 0; index < inquiry.suspects.count; index++) {
-        const struct span *check = inquiry.suspects.items[index].check;
-        if (inquiry.suspects.items[index].has_other_array & explained)
-            continue;
-        if (check->is_approximate)
+        const struct suspect *suspect = &inquiry.suspects.items[index];
+        if (clues->memory_state != MEMORY_UNTOUCHED || !(suspect->has_other_array & explained))
+            *ARRAY_PUSH(arena, &offsets) = suspect->offset;
+    }
+    return (struct suspect_list){offsets.items, offsets.count};
+}
+
+const struct span *failed_check_narrow(struct arena *arena, const struct record *record,
+                                       const struct span *span, struct suspect_list suspects)
+{
+    ARRAY(struct reading) readings = {0};
+    for (uint32_t index = 0; index < suspects.count; index++) {
+        const struct span *check = record_span_at(record, suspects.offsets[index]);
+        if (!check || check->is_approximate)
             return span;
         for (uint32_t at = 0; at < check->reading_count; at++) {
             struct reading *reading = ARRAY_PUSH(arena, &readings);

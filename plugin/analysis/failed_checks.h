@@ -13,23 +13,36 @@ enum {
         CALLEE_SAVED | 1 << RDI | 1 << RSI | 1 << RDX | 1 << RCX | 1 << R8 | 1 << R9,
 };
 
+// How far memory still is as the failed check saw it.
+enum memory_state {
+    MEMORY_CHANGED,
+    // Another thread may have had the collector move arrays, which dead registers do not follow.
+    MEMORY_SHARED_AND_MOVING,
+    MEMORY_SHARED, // another thread may have stored to fields
+    MEMORY_UNTOUCHED,
+};
+
 // The machine as the failed check left it. The throw overwrites all but the callee-saved registers.
 struct check_clues {
     uint64_t registers[REGISTER_COUNT];
-    uint32_t lengths[REGISTER_COUNT]; // of the array, string or span that each may point to
-    uint16_t known;                   // a bit for each register
-    uint16_t readable;                // and for each length
-    bool has_lengths;
+    uint16_t known; // a bit for each
+    enum memory_state memory_state;
 };
 
-// Only before the throw, which may have the collector move the arrays.
-void check_clues_read_lengths(struct check_clues *clues, struct target_memory memory);
+// The code offsets of the branches that may have led to the block. None, if nothing can be told.
+struct suspect_list {
+    const uint32_t *offsets;
+    uint32_t count;
+};
 
 // Whether `span`, which may be NULL, could be such a block with several checks.
 bool failed_check_is_open(const struct span *span);
 
-// A span with the readings of just those checks that fit the clues, or else `span` itself. Call it
-// under `arena_guard`.
-const struct span *failed_check_narrow(struct arena *arena, struct target_memory memory,
-                                       const struct record *record, const struct span *span,
-                                       const struct check_clues *clues);
+// Call these two under `arena_guard`.
+struct suspect_list failed_check_suspects(struct arena *arena, struct target_memory memory,
+                                          const struct record *record, const struct span *span,
+                                          const struct check_clues *clues);
+
+// A span with the readings of just those checks, or else `span` itself.
+const struct span *failed_check_narrow(struct arena *arena, const struct record *record,
+                                       const struct span *span, struct suspect_list suspects);

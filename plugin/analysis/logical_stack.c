@@ -296,9 +296,15 @@ static struct error *narrow_by_values(void *context)
 static void narrow_failed_check(const struct build *build, uint32_t index)
 {
     struct caller *code = &build->located[index].code;
-    struct check_clues clues = build->reader->read_clues(build->reader->context, index);
-    code->span = failed_check_narrow(&build->builder->until_new_code, build->reader->memory,
-                                     code->record, code->span, &clues);
+    const struct frame_reader *reader = build->reader;
+    struct suspect_list suspects = reader->read_suspects(reader->context, build->arena, index);
+    if (!suspects.count) {
+        struct check_clues clues = reader->read_clues(reader->context, index);
+        suspects =
+            failed_check_suspects(build->arena, reader->memory, code->record, code->span, &clues);
+    }
+    code->span =
+        failed_check_narrow(&build->builder->until_new_code, code->record, code->span, suspects);
 }
 
 static struct error *resolve_frames(void *context)

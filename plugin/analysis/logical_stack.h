@@ -79,6 +79,8 @@ struct frame_reader {
     sighting_list (*read)(void *context, struct arena *arena, uint32_t index,
                           const struct record *record);
     struct check_clues (*read_clues)(void *context, uint32_t index);
+    // Those that were found as the frame's check failed, if any.
+    struct suspect_list (*read_suspects)(void *context, struct arena *arena, uint32_t index);
     void *context;
     const struct heap_reader *heap;
     struct target_memory memory;

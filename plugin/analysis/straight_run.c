@@ -67,6 +67,18 @@ static bool has_final_value(const struct straight_run *run, uint32_t count, uint
            last_write(run, run->count, number) <= count;
 }
 
+// After the first `count` instructions. A pointer with a write barrier would have ended the run.
+static bool may_store_reference(const struct straight_run *run, uint32_t count)
+{
+    for (; count < run->count; count++) {
+        const struct machine_instruction *instruction = &run->instructions[count].machine;
+        if (instruction->kinds[0] == OPERAND_MEMORY && instruction->operation != MACHINE_COMPARE &&
+            instruction->memory_size >= sizeof(uint64_t))
+            return true;
+    }
+    return false;
+}
+
 // What the last of `count` instructions would put in its register now.
 static bool move_again(const struct straight_run *run, uint32_t count, struct target_memory memory,
                        uint64_t *pointer)
@@ -79,7 +91,8 @@ static bool move_again(const struct straight_run *run, uint32_t count, struct ta
     if (move->kinds[1] != OPERAND_MEMORY || move->base >= REGISTER_COUNT)
         return move->kinds[1] == OPERAND_IMMEDIATE;
     *pointer = run->registers[move->base];
-    return (has_final_value(run, count - 1, move->base) ||
+    return !may_store_reference(run, count) &&
+           (has_final_value(run, count - 1, move->base) ||
             move_again(run, last_write(run, count - 1, move->base), memory, pointer)) &&
            memory.read(memory.context, *pointer + (uint64_t)(int64_t)move->displacement, pointer,
                        sizeof(*pointer));

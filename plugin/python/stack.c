@@ -10,7 +10,7 @@
 enum {
     // Places in a frame's tuple.
     FRAME_OF_GDB = 5,
-    CLUES = 6,
+    SUSPECTS = 6,
 };
 
 struct stack_reading {
@@ -75,16 +75,22 @@ static struct check_clues clues_in_registers(PyObject *frame_of_gdb, uint16_t wa
     return clues;
 }
 
+static PyObject *item_of_frame(const struct stack_reading *reading, uint32_t index, int item)
+{
+    return PyTuple_GetItem(PyList_GetItem(reading->list, index), item);
+}
+
 static struct check_clues read_clues(void *context, uint32_t index)
 {
-    struct stack_reading *reading = context;
-    PyObject *frame = PyList_GetItem(reading->list, index);
-    PyObject *kept = PyTuple_GetItem(frame, CLUES);
-    struct check_clues clues;
-    if (PyBytes_Size(kept) != sizeof(clues))
-        return clues_in_registers(PyTuple_GetItem(frame, FRAME_OF_GDB), CALLEE_SAVED);
-    memcpy(&clues, PyBytes_AsString(kept), sizeof(clues));
-    return clues;
+    return clues_in_registers(item_of_frame(context, index, FRAME_OF_GDB), CALLEE_SAVED);
+}
+
+static struct suspect_list read_suspects(void *context, struct arena *arena, uint32_t index)
+{
+    PyObject *kept = item_of_frame(context, index, SUSPECTS);
+    size_t size = (size_t)PyBytes_Size(kept);
+    return (struct suspect_list){arena_copy(arena, PyBytes_AsString(kept), size),
+                                 (uint32_t)(size / sizeof(uint32_t))};
 }
 
 static sighting_list read_variables(void *context, struct arena *arena, uint32_t index,
@@ -95,8 +101,7 @@ static sighting_list read_variables(void *context, struct arena *arena, uint32_t
     const struct physical_frame *physical = &reading->physical[index];
     struct live_frame frame = {
         record, (uint32_t)(physical->pc - !physical->is_interrupted - record->code_start),
-        physical->is_interrupted, read_register,
-        PyTuple_GetItem(PyList_GetItem(reading->list, index), FRAME_OF_GDB)};
+        physical->is_interrupted, read_register, item_of_frame(reading, index, FRAME_OF_GDB)};
     return sightings_read(arena, reading->call->memory, &frame);
 }
 
@@ -109,8 +114,8 @@ struct error *call_logical_stack(struct call *call, PyObject *list, struct frame
     struct heap_view heap;
     heap_view_init(&heap, call_type_table(call));
     struct frame_reader reader = {read_variables, read_clues,
-                                  &(struct stack_reading){call, list, physical}, &heap.reader,
-                                  call->memory};
+                                  read_suspects,  &(struct stack_reading){call, list, physical},
+                                  &heap.reader,   call->memory};
     return logical_stack_build(builder, &call->arena, physical, PyList_Size(list), &reader, stack);
 }
 
@@ -134,13 +139,45 @@ BINDING(logical_stack)
     return NULL;
 }
 
-BINDING(check_clues)
+struct failure {
+    struct call *call;
+    uint64_t address; // in the call of the helper
+    struct check_clues clues;
+    struct suspect_list suspects;
+};
+
+static struct error *find_suspects(void *context)
+{
+    struct failure *failure = context;
+    struct call *call = failure->call;
+    const struct record *record = target_record_at(call->target, failure->address);
+    const struct span *span =
+        record ? record_span_at(record, (uint32_t)(failure->address - record->code_start)) : NULL;
+    if (failed_check_is_open(span))
+        failure->suspects =
+            failed_check_suspects(&call->arena, call->memory, record, span, &failure->clues);
+    return NULL;
+}
+
+BINDING(suspected_checks)
 {
     PyObject *frame_of_gdb;
-    TRY(call_parse_with_target(call, "O", &frame_of_gdb));
-    struct check_clues clues = clues_in_registers(frame_of_gdb, KEPT_UNTIL_HELPER);
-    check_clues_read_lengths(&clues, call->memory);
+    unsigned long long helper;
+    unsigned long long return_address;
+    int is_alone;
+    TRY(call_parse_with_target(call, "OKKp", &frame_of_gdb, &helper, &return_address, &is_alone));
+    struct failure failure = {call, return_address - 1,
+                              clues_in_registers(frame_of_gdb, KEPT_UNTIL_HELPER)};
+    // On the way to a managed helper the runtime may prepare it, and lets a collection run
+    // meanwhile.
+    enum memory_state shared =
+        target_code_at(call->target, helper) ? MEMORY_SHARED_AND_MOVING : MEMORY_SHARED;
+    failure.clues.memory_state = is_alone ? MEMORY_UNTOUCHED : shared;
+    TRY(arena_guard(&call->arena, find_suspects, &failure));
     call->object =
-        PyErr_Occurred() ? NULL : PyBytes_FromStringAndSize((const char *)&clues, sizeof(clues));
+        PyErr_Occurred()
+            ? NULL
+            : PyBytes_FromStringAndSize((const char *)failure.suspects.offsets,
+                                        (Py_ssize_t)(failure.suspects.count * sizeof(uint32_t)));
     return call->object ? NULL : call_failed_in_python();
 }

@@ -18,17 +18,29 @@ def true_stack(lens, scene):
 
 
 @pytest.mark.on("coreclr")
-@pytest.mark.parametrize("scene", ["ByLength", "ByField", "ByConstant", "ByTheKindOfCheck"])
+@pytest.mark.parametrize(
+    "scene", ["ByLength", "ByField", "ByConstant", "ByTheKindOfCheck", "BeforeASwap"]
+)
 def test_the_registers_tell_which_check_failed(lens, scene):
     # Earlier failures at the same place must not count.
     frames = stack_at_crash(lens, scene, repeats=3)
     assert is_exact(frames) and places(frames) == true_stack(lens, scene)
 
 
-@pytest.mark.parametrize("scene", ["InTheSameWay", "AfterARace"])
+# Another thread could have swapped the two fields between the check and the stop.
+@pytest.mark.on("coreclr")
+@pytest.mark.parametrize("scene", ["InTheSameWay", "BesideAThread"])
 def test_checks_that_look_alike_stay_open(lens, scene):
     frames = stack_at_crash(lens, scene)
     assert not is_exact(frames) and true_stack(lens, scene) in readings(frames)
+
+
+@pytest.mark.on("coreclr")
+def test_no_length_counts_that_another_threads_collection_could_have_moved(lens):
+    frames = stack_at_crash(lens, "ByLengthBesideAThread")
+    is_helper_managed = any(frame["name"] == "ThrowIndexOutOfRangeException" for frame in frames)
+    assert is_exact(frames) != is_helper_managed
+    assert true_stack(lens, "ByLengthBesideAThread") in readings(frames)
 
 
 def test_a_program_that_fails_many_checks_is_left_alone(lens):

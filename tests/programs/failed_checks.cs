@@ -2,6 +2,7 @@
 // method of Told the registers show which failed. In one of Misled they might seem to show another.
 using System;
 using System.Runtime.CompilerServices;
+using System.Threading;
 using static System.Runtime.CompilerServices.MethodImplOptions;
 
 sealed class Shelf
@@ -15,10 +16,9 @@ sealed class Shelf
 
     [MethodImpl(NoInlining)] public static void Use(int value) => Sink += value;
 
-    // As another thread might, between the check and the stop.
-    public bool Grow()
+    public bool Swap()
     {
-        Narrow = new int[9];
+        (Wide, Narrow) = (Narrow, Wide);
         return false;
     }
 }
@@ -74,14 +74,6 @@ static class Misled
         Shelf.Use(other.NarrowAt(index));
         Shelf.Use(shelf.GetHashCode() + other.GetHashCode() + index);
     }
-
-    [MethodImpl(NoInlining)]
-    public static void AfterARace(Shelf shelf, int index)
-    {
-        Shelf.Use(shelf.WideAt(index));
-        Shelf.Use(shelf.NarrowAt(index));
-        Shelf.Use(shelf.GetHashCode() + index);
-    }
 }
 
 static class Program
@@ -91,17 +83,18 @@ static class Program
         var shelf = new Shelf();
         for (int repeats = int.Parse(arguments[1]); repeats > 0; repeats--)
             try { Told.ByField(shelf, 20); } catch (IndexOutOfRangeException) { }
+        if (arguments[0].EndsWith("BesideAThread"))
+            new Thread(() => Thread.Sleep(Timeout.Infinite)) { IsBackground = true }.Start();
         try {
             switch (arguments[0]) {
-            case "ByLength": Told.ByLength(new int[9], new int[2], 5); break;
-            case "ByField": Told.ByField(shelf, 5); break;
+            case "ByLength": case "ByLengthBesideAThread": Told.ByLength(new int[9], new int[2], 5); break;
+            case "ByField": case "BeforeASwap": case "BesideAThread": Told.ByField(shelf, 5); break;
             case "ByConstant": Told.ByConstant(shelf); break;
             case "ByAMaskNotYetApplied": Told.ByAMaskNotYetApplied(shelf, 5, 100); break;
             case "ByTheKindOfCheck": Sums.ByTheKindOfCheck(int.MaxValue, 3); break;
             case "InTheSameWay": Misled.InTheSameWay(shelf, shelf, 5); break;
-            case "AfterARace": Misled.AfterARace(shelf, 5); break;
             }
-        } catch (IndexOutOfRangeException) when (arguments[0] == "AfterARace" && shelf.Grow()) {
+        } catch (IndexOutOfRangeException) when (arguments[0] == "BeforeASwap" && shelf.Swap()) {
         }
     }
 }

@@ -1,4 +1,4 @@
-"""Notes the registers when a range or overflow check fails, before the throw overwrites them."""
+"""Notes which range or overflow checks may have failed, before the throw destroys the evidence."""
 
 from dataclasses import dataclass, field
 
@@ -9,39 +9,65 @@ from jitlens import probe, session
 # Each stop takes far longer than the exception, so a program that lives on them is left alone.
 _MOST_FAILURES = 1000
 _WORD_SIZE = 8
+# The starts of the names of threads that the runtime and our library keep for themselves.
+_SERVICE_THREADS = (
+    ".NET SynchManag",
+    ".NET EventPipe",
+    ".NET Debug",
+    ".NET Finalizer",
+    ".NET Tiered",
+    ".NET BGC",
+    ".NET Server GC",
+    ".NET SigHandler",
+    "jitlens-",
+)
 
 
 @dataclass
 class _Process:
+    last_start_up_thread: int
     probes: list[probe.Probe] = field(default_factory=list)
-    clues: dict[int, dict[int, bytes]] = field(default_factory=dict)  # by a frame's pc and sp
+    suspects: dict[int, dict[int, bytes]] = field(default_factory=dict)  # by a frame's pc and sp
     failure_count: int = 0
 
 
 _processes: dict[int, _Process] = {}
 
 
-def clues_for(frame: gdb.Frame) -> bytes:
+def suspects_for(frame: gdb.Frame) -> bytes:
     """Empty unless it was seen to call a failed check's helper."""
     process = _processes.get(gdb.selected_inferior().num)
-    by_sp = process.clues.get(frame.pc()) if process and process.clues else None
+    by_sp = process.suspects.get(frame.pc()) if process and process.suspects else None
     return by_sp.get(int(frame.read_register("rsp")), b"") if by_sp else b""
+
+
+def _is_alone(process: _Process) -> bool:
+    """Whether no other thread of the program can have stored to a field since the check."""
+    has_runtime_begun = False
+    for thread in sorted(gdb.selected_inferior().threads(), key=lambda thread: thread.num):
+        is_service = (thread.name or "").startswith(_SERVICE_THREADS)
+        has_runtime_begun |= is_service
+        # The thread that would unload a profiler has no name.
+        is_service |= has_runtime_begun and thread.num <= process.last_start_up_thread
+        if not is_service and thread != gdb.selected_thread():
+            return False
+    return True
 
 
 def _on_failure() -> None:
     process = _processes[gdb.selected_inferior().num]
     process.failure_count += 1
     if process.failure_count > _MOST_FAILURES:
-        process.clues.clear()
+        process.suspects.clear()
         for each in process.probes:
             each.enabled = False
         return
     frame = gdb.newest_frame()
     sp = int(frame.read_register("rsp"))
     if pc := session.memory().pointer(sp):
-        by_sp = process.clues.setdefault(pc, {})
-        by_sp[sp + _WORD_SIZE] = _jitlens.check_clues(
-            session.last_seen_target() or session.target(), frame
+        by_sp = process.suspects.setdefault(pc, {})
+        by_sp[sp + _WORD_SIZE] = _jitlens.suspected_checks(
+            session.target(), frame, frame.pc(), pc, _is_alone(process)
         )
 
 
@@ -52,8 +78,9 @@ def _on_helper() -> None:
 
 def _on_ready() -> None:
     # Elsewhere the helper may be in code that GDB cannot write to.
-    if not gdb.selected_inferior().was_attached:
-        _processes[gdb.selected_inferior().num] = _Process()
+    inferior = gdb.selected_inferior()
+    if not inferior.was_attached:
+        _processes[inferior.num] = _Process(max(thread.num for thread in inferior.threads()))
         probe.at_library_symbol("jitlens_on_check_helper", _on_helper)
 
 
