@@ -4,6 +4,7 @@
 #include "jit/attribution/exact_spans.h"
 #include "jit/attribution/faults.h"
 #include "jit/attribution/irregular_lines.h"
+#include "jit/attribution/merged_checks.h"
 #include "jit/attribution/merges.h"
 #include "jit/attribution/scope.h"
 #include "jit/attribution/spans.h"
@@ -57,7 +58,8 @@ static bool is_out_of_order(struct order *order, const struct event *event)
 {
     for (uint32_t index = 0; index < event->candidates.count; index++) {
         uint32_t step = event->candidates.items[index];
-        if (order_allows(order, event, step, BACKWARD) && order_allows(order, event, step, FORWARD))
+        if (order_allows_first_turn(order, event, step) &&
+            order_allows(order, event, step, FORWARD))
             return false;
     }
     return true;
@@ -114,6 +116,8 @@ static void match(struct matching *matching)
     match_calls(matching, order);
     doubt_contradictions(matching);
     faults_match(matching, order);
+    if (matching->is_optimized)
+        merged_checks_add_candidates(matching, order);
 }
 
 void attribute_code(struct arena *arena, const struct evidence *evidence, struct record *record)

@@ -1,5 +1,6 @@
 #include "jit/attribution/faults.h"
 
+#include "jit/attribution/merges.h"
 #include "jit/attribution/scope.h"
 
 enum {
@@ -297,7 +298,7 @@ static uint8_t *count_claims(const struct matching *matching)
 
 // The JIT loads a value once for several equal expressions, and may put that load outside their
 // scopes. So a use that fits as well and that no event took may be the one that faults: if it comes
-// earlier, or if another event has taken the one that we found.
+// earlier, if another event has taken the one that we found, or if their statements were merged.
 static void add_unclaimed_accesses(struct matching *matching, struct order *order)
 {
     const uint8_t *claims = count_claims(matching);
@@ -314,8 +315,10 @@ static void add_unclaimed_accesses(struct matching *matching, struct order *orde
         for (uint32_t index = 0; found && index < unclaimed.count; index++) {
             uint32_t step = matching_step(matching, unclaimed.items[index])->first_access;
             struct access access = {event->base, event->offset};
-            if ((step < found || claims[found] > 1) && event->score &&
+            if (event->score &&
                 access_score(matching, &access, unclaimed.items[index]) >= event->score &&
+                (step < found || claims[found] > 1 ||
+                 (step > found && merges_may_join(matching, event, found, step))) &&
                 matching_region_score(matching, event, step) &&
                 order_allows(order, event, step, BACKWARD) &&
                 order_allows(order, event, step, FORWARD))

@@ -25,3 +25,28 @@ void graph_finish(struct arena *arena, struct graph *graph, uint32_t vertex_coun
     graph->visits = ARENA_NEW(arena, uint32_t, vertex_count);
     graph->frontier = ARENA_NEW(arena, uint32_t, vertex_count);
 }
+
+// The order in which a depth-first search leaves the vertices.
+uint32_t *graph_ranks(struct arena *arena, const struct graph *graph, uint32_t vertex_count)
+{
+    uint32_t *ranks = ARENA_NEW(arena, uint32_t, vertex_count);
+    uint32_t *edges_taken = ARENA_NEW(arena, uint32_t, vertex_count);
+    uint32_t *path = ARENA_NEW(arena, uint32_t, vertex_count);
+    uint32_t last_rank = 0;
+    for (uint32_t root = 0; root < vertex_count; root++) {
+        path[0] = root;
+        for (uint32_t depth = !ranks[root]; depth;) {
+            uint32_t at = path[depth - 1];
+            struct index_list next = graph_neighbours(graph, at, FORWARD);
+            if (edges_taken[at] == next.count) {
+                ranks[at] = ++last_rank;
+                depth--;
+                continue;
+            }
+            uint32_t successor = next.items[edges_taken[at]++];
+            if (!ranks[successor] && !edges_taken[successor])
+                path[depth++] = successor;
+        }
+    }
+    return ranks;
+}

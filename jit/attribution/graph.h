@@ -38,6 +38,9 @@ void graph_add_edge(struct arena *arena, struct graph *graph, uint32_t from, uin
 // Comes after the last edge is added and before the calls below.
 void graph_finish(struct arena *arena, struct graph *graph, uint32_t vertex_count);
 
+// A rank for each vertex. It falls along every edge, except those that close a cycle.
+uint32_t *graph_ranks(struct arena *arena, const struct graph *graph, uint32_t vertex_count);
+
 static inline struct index_list graph_neighbours(const struct graph *graph, uint32_t vertex,
                                                  enum direction direction)
 {

@@ -115,6 +115,51 @@ static bool can_both_run(struct matching *matching, uint32_t first, uint32_t sec
     return false;
 }
 
+// A block that throws may belong to a loop without lying on it.
+static bool may_be_in_loop(struct matching *matching, const struct event *event)
+{
+    struct graph *flow = &matching->code.flow;
+    if (!graph_neighbours(flow, event->block, FORWARD).count)
+        return !matching->code.blocks.items[event->block].returns;
+    graph_begin_search(flow);
+    graph_offer_neighbours(flow, event->block, FORWARD);
+    uint32_t budget = LONGEST_SEARCH;
+    for (uint32_t at; (at = graph_take(flow)) != NOWHERE;) {
+        if (at == event->block || !budget--)
+            return true;
+        graph_offer_neighbours(flow, at, FORWARD);
+    }
+    return false;
+}
+
+// A statement before a loop merges with one that ends each turn, and then runs for both.
+static bool may_span_turns(struct matching *matching, const struct event *event, uint32_t first,
+                           uint32_t second)
+{
+    uint32_t earlier = first < second ? first : second;
+    uint32_t later = first < second ? second : first;
+    if (later - earlier > LONGEST_SEARCH)
+        return may_be_in_loop(matching, event);
+    for (uint32_t head = earlier + 1; head <= later; head++) {
+        struct index_list sources = graph_neighbours(&matching->il.flow, head, BACKWARD);
+        for (uint32_t index = 0; index < sources.count; index++) {
+            if (sources.items[index] >= later)
+                return may_be_in_loop(matching, event);
+        }
+    }
+    return false;
+}
+
+bool merges_may_join(struct matching *matching, const struct event *event, uint32_t first,
+                     uint32_t second)
+{
+    bool end_alike = paths_meet(matching, first, second, FORWARD);
+    if (!end_alike && !paths_meet(matching, first, second, BACKWARD))
+        return false;
+    return !can_both_run(matching, first, second) ||
+           (end_alike && may_span_turns(matching, event, first, second));
+}
+
 static bool never_returns(const struct matching *matching, const struct event *event,
                           const struct step *step)
 {
@@ -142,9 +187,7 @@ static bool could_be_merged(struct matching *matching, struct order *order,
     // What looks like a clone of another event's call may instead be this one, short of its mark.
     if (claims[matched] > 1)
         return true;
-    return (paths_meet(matching, matched, unmatched, FORWARD) ||
-            paths_meet(matching, matched, unmatched, BACKWARD)) &&
-           !can_both_run(matching, matched, unmatched);
+    return merges_may_join(matching, event, matched, unmatched);
 }
 
 // The order of calls overrules a mark, but not so far that the mark's own call is left with no

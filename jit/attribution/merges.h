@@ -6,3 +6,7 @@
 
 // Comes after the calls are settled.
 void merges_add_candidates(struct matching *matching);
+
+// Whether the JIT could have made the event of both steps, going by where they lie.
+bool merges_may_join(struct matching *matching, const struct event *event, uint32_t first,
+                     uint32_t second);

@@ -1,5 +1,7 @@
 #include "jit/attribution/order.h"
 
+#include <limits.h>
+
 enum {
     LONGEST_SEARCH = 500, // vertices visited
     MOST_NEIGHBOURS = 48,
@@ -23,6 +25,7 @@ struct order {
     struct nearest **of_landings[2];
     struct nearest **of_steps[2];
     struct nearest **of_events[2];
+    uint32_t *block_ranks; // once they are needed
 };
 
 static bool is_ordered(const struct event *event)
@@ -242,21 +245,51 @@ static bool has_unmatched_twin(struct order *order, uint32_t step, uint32_t neig
     return false;
 }
 
-bool order_allows(struct order *order, const struct event *event, uint32_t step,
-                  enum direction direction)
+// Whether a call that comes before the event does so only on a later turn of a loop. The calls of a
+// loop vouch for each other even if all are matched with another copy of that loop.
+static bool is_from_last_turn(struct order *order, const struct event *event, uint32_t neighbour)
+{
+    const struct code_graph *code = &order->matching->code;
+    if (neighbour >= EDGE_OF_HANDLER)
+        return false;
+    const struct event *call = &code->events.items[neighbour];
+    if (call->block == event->block)
+        return call->instruction >= event->instruction;
+    if (!order->block_ranks)
+        order->block_ranks = graph_ranks(order->matching->arena, &code->flow, code->blocks.count);
+    return order->block_ranks[call->block] < order->block_ranks[event->block];
+}
+
+static bool allows(struct order *order, const struct event *event, uint32_t step,
+                   enum direction direction, bool is_first_turn)
 {
     const struct nearest *neighbours = events_near(order, event, direction);
-    bool is_allowed =
-        neighbours->is_open || neighbours->has_unknown_end || !neighbours->items.count;
+    bool is_allowed = neighbours->is_open || neighbours->has_unknown_end;
+    bool has_refusal = false;
     for (uint32_t at = 0; at < neighbours->items.count && !is_allowed; at++) {
         uint32_t neighbour = neighbours->items.items[at];
+        if (is_first_turn && neighbours->items.count > 1 &&
+            is_from_last_turn(order, event, neighbour))
+            continue;
         set_tallies(order->matching, neighbour, 1);
         is_allowed = is_in_doubt(order->matching, neighbour) ||
                      is_joined(order, step, neighbour, direction) ||
                      has_unmatched_twin(order, step, neighbour, direction);
+        has_refusal = !is_allowed;
         set_tallies(order->matching, neighbour, 0);
     }
-    return is_allowed;
+    return !has_refusal;
+}
+
+bool order_allows(struct order *order, const struct event *event, uint32_t step,
+                  enum direction direction)
+{
+    return allows(order, event, step, direction, false);
+}
+
+bool order_allows_first_turn(struct order *order, const struct event *event, uint32_t step)
+{
+    return allows(order, event, step, BACKWARD, true);
 }
 
 static void narrow(struct order *order, struct event *event, enum direction direction,
@@ -267,16 +300,21 @@ static void narrow(struct order *order, struct event *event, enum direction dire
     index_array *candidates = &event->candidates;
     uint8_t supporters[MOST_CANDIDATES] = {0};
     uint32_t voters = 0;
+    uint64_t entered = 0; // a bit for each candidate that can be reached on a loop's first turn
+    _Static_assert(MOST_CANDIDATES <= sizeof(entered) * CHAR_BIT, "a bit for each");
     for (uint32_t at = 0; at < neighbours->count; at++) {
         uint32_t neighbour = neighbours->items[at];
         if (is_in_doubt(matching, neighbour))
             continue;
         set_tallies(matching, neighbour, 1);
         bool has_voted = false;
+        bool is_way_in = direction == BACKWARD && neighbours->count > 1 &&
+                         !is_from_last_turn(order, event, neighbour);
         for (uint32_t index = 0; index < candidates->count; index++) {
             bool supports = is_joined(order, candidates->items[index], neighbour, direction);
             supporters[index] += supports;
             has_voted |= supports;
+            entered |= (uint64_t)(supports && is_way_in) << index;
         }
         voters += has_voted;
         set_tallies(matching, neighbour, 0);
@@ -288,7 +326,7 @@ static void narrow(struct order *order, struct event *event, enum direction dire
     }
     uint32_t kept = 0;
     for (uint32_t index = 0; index < candidates->count; index++) {
-        if (supporters[index] >= needed)
+        if (supporters[index] >= needed && (!entered || entered >> index & 1))
             candidates->items[kept++] = candidates->items[index];
     }
     candidates->count = kept;

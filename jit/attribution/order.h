@@ -21,3 +21,6 @@ bool order_narrow(struct order *order, struct event *event, enum order_demand de
 // Whether `step` could be the event on at least one path that leads there, or away from there.
 bool order_allows(struct order *order, const struct event *event, uint32_t step,
                   enum direction direction);
+
+// The same for the paths that lead there, without those that come round a loop.
+bool order_allows_first_turn(struct order *order, const struct event *event, uint32_t step);

@@ -83,9 +83,10 @@ def test_they_are_so_after_tiered_warm_up_too(lens):
 
 
 @pytest.mark.on("net10")
-def test_a_long_run_of_equal_calls_gives_no_wrong_frame(lens):
+@pytest.mark.parametrize("seed", [2158, 11167], ids=["a_long_run", "two_copies_of_a_cloned_loop"])
+def test_equal_calls_give_no_wrong_frame(lens, seed):
     score = Score()
-    score.add(Batch(range(2158, 2159)), lens, "tiered", together=False)
+    score.add(Batch([seed]), lens, "tiered", together=False)
     assert not score.faults
     assert score.graded(Grade.RIGHT)
     assert not score.graded(Grade.WRONG, Grade.UNANSWERED)
