@@ -9,7 +9,7 @@ def _load_jitlens() -> None:
     if "jitlens.startup" in sys.modules:
         return
     # `__file__` names the user's own script, if that is what sources this one.
-    scripts = os.path.dirname(os.path.realpath(_load_jitlens.__code__.co_filename))
+    scripts = os.path.dirname(os.path.realpath(sys._getframe().f_code.co_filename))
     in_checkout = os.path.basename(scripts) == "gdbscripts"
     binaries = os.path.join(scripts, "../build" if in_checkout else "../..", "lib/jitlens")
     sys.path[:0] = [scripts, os.path.normpath(binaries)]

@@ -67,10 +67,10 @@ static struct check_clues clues_in_registers(PyObject *frame_of_gdb, uint16_t wa
 {
     struct check_clues clues = {0};
     for (unsigned number = 0; number < REGISTER_COUNT; number++) {
-        if (wanted >> number & 1)
-            clues.known |= read_register(frame_of_gdb, dwarf_register_from_machine((uint8_t)number),
-                                         &clues.registers[number])
-                           << number;
+        if (wanted >> number & 1 &&
+            read_register(frame_of_gdb, dwarf_register_from_machine((uint8_t)number),
+                          &clues.registers[number]))
+            clues.known |= 1U << number;
     }
     return clues;
 }
