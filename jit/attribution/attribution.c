@@ -8,6 +8,7 @@
 #include "jit/attribution/merges.h"
 #include "jit/attribution/scope.h"
 #include "jit/attribution/spans.h"
+#include "jit/attribution/switch_cases.h"
 
 enum {
     MOST_ROUNDS = 8,
@@ -33,25 +34,40 @@ static unsigned is_live(const struct matching *matching, const void *subject, ui
     return !matching_step(matching, step)->is_dead;
 }
 
+static void narrow_by_scope(struct matching *matching, struct order *order,
+                            enum order_demand demand)
+{
+    for (uint32_t index = 0; index < matching->code.events.count; index++) {
+        struct event *event = &matching->code.events.items[index];
+        if (event->candidates.count > 1)
+            scope_filter(matching, &event->marks, &event->candidates);
+    }
+    narrow_by_order(matching, order, demand);
+}
+
 // The surer evidence goes first, and the guess that no calls were merged goes last.
-static void match_calls(struct matching *matching, struct order *order)
+static struct order *match_calls(struct matching *matching)
 {
     struct event *events = matching->code.events.items;
+    calls_find_candidates(matching);
+    struct order *order = order_create(matching);
     narrow_by_order(matching, order, SOME_PATH);
-    for (uint32_t index = 0; index < matching->code.events.count; index++) {
-        if (events[index].candidates.count > 1)
-            scope_filter(matching, &events[index].marks, &events[index].candidates);
-    }
-    narrow_by_order(matching, order, SOME_PATH);
+    if (!matching->doubts_marks)
+        narrow_by_scope(matching, order, SOME_PATH);
     for (uint32_t index = 0; index < matching->code.events.count; index++) {
         if (events[index].candidates.count > 1)
             calls_compare_arguments(matching, &events[index]);
     }
     narrow_by_order(matching, order, EVERY_PATH);
+    if (matching->doubts_marks)
+        narrow_by_scope(matching, order, EVERY_PATH);
+    if (scope_send_steps_home(matching))
+        narrow_by_order(matching, order, EVERY_PATH);
     if (matching->is_optimized)
         merges_add_candidates(matching);
     for (uint32_t index = 0; index < matching->code.events.count; index++)
         matching_keep_best(matching, &events[index].candidates, is_live, NULL);
+    return order;
 }
 
 static bool is_out_of_order(struct order *order, const struct event *event)
@@ -81,8 +97,9 @@ static void doubt_equal_calls(struct matching *matching, uint32_t start, int str
     }
 }
 
-// A choice among rivals that fits none of the paths through it was made on false evidence.
-static void doubt_contradictions(struct matching *matching)
+// A choice among rivals that fits none of the paths through it was made on false evidence. Returns
+// whether there was one.
+static bool doubt_contradictions(struct matching *matching)
 {
     struct order *order = order_create(matching);
     index_array doubted = {0};
@@ -100,6 +117,33 @@ static void doubt_contradictions(struct matching *matching)
             doubt_equal_calls(matching, doubted.items[index], 1);
         }
     }
+    return doubted.count;
+}
+
+// The JIT may put an argument's call after a mark from within the inlinee that takes it. Where
+// marks mislead so, the order of calls may fit without them.
+static struct order *match_calls_with_or_without_marks(struct matching *matching)
+{
+    struct code_graph *code = &matching->code;
+    size_t size = code->events.count * sizeof(*code->events.items);
+    struct order *order = match_calls(matching);
+    if (!doubt_contradictions(matching))
+        return order;
+    struct event *first_try = code->events.items;
+    code->events.items = arena_copy(matching->arena, first_try, size);
+    for (uint32_t index = 0; index < code->events.count; index++) {
+        struct event *event = &code->events.items[index];
+        if (event->candidates.count) {
+            event->candidates = (index_array){0};
+            event->is_approximate = false;
+        }
+    }
+    matching->doubts_marks = true;
+    struct order *second_order = match_calls(matching);
+    if (!doubt_contradictions(matching))
+        return second_order;
+    code->events.items = first_try;
+    return order;
 }
 
 static void match(struct matching *matching)
@@ -111,10 +155,9 @@ static void match(struct matching *matching)
     code_values_trace(matching->arena, &matching->code,
                       matching->record->tier == TIER_OSR ? 0 : evidence->root_register_prefix);
     scope_spread_marks(matching);
-    calls_find_candidates(matching);
-    struct order *order = order_create(matching);
-    match_calls(matching, order);
-    doubt_contradictions(matching);
+    if (matching->is_optimized)
+        switch_cases_find(matching);
+    struct order *order = match_calls_with_or_without_marks(matching);
     faults_match(matching, order);
     if (matching->is_optimized)
         merged_checks_add_candidates(matching, order);

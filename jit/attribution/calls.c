@@ -64,7 +64,7 @@ static bool is_listed(index_array sorted, uint32_t step)
 static void offer(struct matching *matching, struct event *event, index_array steps)
 {
     event->had_rivals |= steps.count > 1;
-    if (steps.count > FEW_CANDIDATES) {
+    if (steps.count > (matching->doubts_marks ? MOST_CANDIDATES : FEW_CANDIDATES)) {
         index_array *near = scope_collect(matching, &event->marks, STEP_CALLS | STEP_THROWS);
         uint32_t kept = 0;
         for (uint32_t index = 0; index < near->count; index++) {

@@ -169,9 +169,9 @@ static struct event *add_call(struct builder *builder, uint32_t index)
     } else if (evidence->target_at) {
         event->target = evidence->target_at(evidence->context, address, is_code);
         if (!event->target.method && event->target.helper != HELPER_TAIL_DISPATCHER)
-            event->kind = event->target.helper == HELPER_ORDINARY ? EVENT_HELPER
-                          : event->target.helper == HELPER_THROW  ? EVENT_THROW
-                                                                  : EVENT_FAILED_CHECK;
+            event->kind = event->target.helper < HELPER_THROW    ? EVENT_HELPER
+                          : event->target.helper == HELPER_THROW ? EVENT_THROW
+                                                                 : EVENT_FAILED_CHECK;
     }
     return event;
 }

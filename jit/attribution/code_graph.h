@@ -41,6 +41,8 @@ struct event {
     uint32_t base;  // the pointer that it accesses, or that an indirect call's target came from
     int32_t offset; // from `base`, or ANY_OFFSET
     struct reaching_marks marks;
+    uint64_t
+        cases; // a bit for each case of a switch that leads to this call; zero if other ways do
 
     index_array candidates; // the IL steps that it may be
     bool is_approximate;

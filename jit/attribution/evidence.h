@@ -16,9 +16,10 @@ enum fact_kind {
 struct token_fact {
     uint32_t il_offset;
     enum fact_kind kind;
-    uint64_t type_handle;    // of the type that it names or allocates; zero when unknown
-    uint32_t field_offset;   // from the reference or pointer
-    uint64_t static_address; // of a static field; zero when unknown
+    uint64_t type_handle;     // of the type that it names or allocates; zero when unknown
+    bool is_plain_value_type; // that type, and it is no Nullable
+    uint32_t field_offset;    // from the reference or pointer
+    uint64_t static_address;  // of a static field; zero when unknown
 
     const struct method *callee; // NULL for calli
     enum dispatch dispatch;
@@ -84,6 +85,7 @@ struct code_mark {
 
 enum helper_kind {
     HELPER_ORDINARY,
+    HELPER_CAST,          // throws if its object is of another type
     HELPER_THROW,         // throws the exception that it is given, or the current one again
     HELPER_FAILED_BOUNDS, // these two throw for a check that failed
     HELPER_FAILED_ARITHMETIC,

@@ -231,7 +231,8 @@ static void match_helper(struct matching *matching, struct order *order, struct 
 {
     bool can_fault = event->can_fault;
     event->can_fault = false;
-    index_array *steps = find_best(matching, event, STEP_USES_HELPER, helper_score, event);
+    uint32_t traits = event->target.helper == HELPER_CAST ? STEP_CASTS : STEP_USES_HELPER;
+    index_array *steps = find_best(matching, event, traits, helper_score, event);
     if (can_fault && matching->is_optimized && steps->count &&
         helper_score(matching, event, steps->items[0]) == 1 + LIKENESS_ALIKE)
         blame_first_accesses(matching, steps);

@@ -1,6 +1,7 @@
 #include "jit/attribution/il_effects.h"
 
 #include "jit/attribution/il_constants.h"
+#include "jit/attribution/il_objects.h"
 
 uint32_t il_new_value(struct il_evaluator *evaluator, struct origin value)
 {
@@ -236,9 +237,12 @@ static uint32_t evaluate(struct il_evaluator *evaluator, const struct il_instruc
     case IL_LDLEN:
         il_access(evaluator, step, operands[0], ARRAY_LENGTH_OFFSET);
         return loaded_value(evaluator, step);
-    case IL_CONV_I4:
-        return evaluator->graph->values.items[operands[0]].kind == ORIGIN_CONSTANT ? 0
-                                                                                   : operands[0];
+    case IL_CONV_I4: {
+        struct origin source = evaluator->graph->values.items[operands[0]];
+        return source.kind == ORIGIN_CONSTANT && source.number != (int32_t)source.number
+                   ? 0
+                   : operands[0];
+    }
     case IL_STOBJ:
     case IL_INITOBJ:
     case IL_CPOBJ:
@@ -250,11 +254,11 @@ static uint32_t evaluate(struct il_evaluator *evaluator, const struct il_instruc
     case IL_UNBOX:
     case IL_UNBOX_ANY:
     case IL_LDVIRTFTN:
-        step->traits |= STEP_USES_HELPER;
+        step->traits |= STEP_USES_HELPER | (opcode == IL_UNBOX_ANY ? STEP_CASTS : 0);
         il_access(evaluator, step, operands[0], ANY_OFFSET);
         return 0;
     case IL_CASTCLASS:
-        step->traits |= STEP_USES_HELPER;
+        step->traits |= STEP_USES_HELPER | STEP_CASTS;
         return operands[0];
     case IL_LDSFLDA:
         step->traits |= STEP_USES_HELPER;
@@ -301,6 +305,7 @@ void il_evaluate(struct il_evaluator *evaluator, struct il_frame *frame,
     uint32_t result = evaluate(evaluator, instruction, operands, step);
     if (!result && instruction->pushes)
         result = new_value_of_kind(evaluator, ORIGIN_UNKNOWN);
+    result = il_objects_follow(evaluator, instruction, step->fact, operands, result);
     for (int count = 0; count < instruction->pushes; count++)
         il_push(evaluator, frame, result);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jit/attribution/il_graph.h"
+#include "jit/base/map.h"
 #include "jit/metadata/il.h"
 
 enum variable_class {
@@ -32,6 +33,7 @@ struct il_evaluator {
     index_array first_accesses; // for each value, one more than the step; zero if none
     uint32_t first_fresh;       // the first value since the last store, call, label or barrier
     index_array dominating;     // the accesses that every path to here has passed
+    struct map objects;         // by value; serves il_objects.c
 };
 
 uint32_t il_new_value(struct il_evaluator *evaluator, struct origin value);

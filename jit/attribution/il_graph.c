@@ -2,6 +2,7 @@
 
 #include "jit/attribution/il_constants.h"
 #include "jit/attribution/il_effects.h"
+#include "jit/attribution/il_objects.h"
 #include "jit/attribution/il_spots.h"
 #include "jit/base/memory.h"
 
@@ -124,6 +125,17 @@ static void add_jump(struct builder *builder, struct walk *walk, uint32_t target
          stack->count, stack->count}};
 }
 
+static bool is_live_handler(const struct walk *walk, uint32_t offset)
+{
+    for (uint32_t index = 0; walk->spots[offset].is_handler && index < walk->evidence->block_count;
+         index++) {
+        const struct protected_block *block = &walk->evidence->blocks[index];
+        if (block->handler_offset == offset || block->filter_offset == offset)
+            return block->try_offset >= offset || !walk->spots[block->try_offset].is_dead;
+    }
+    return false;
+}
+
 static void pass_label(struct builder *builder, struct walk *walk, uint32_t offset)
 {
     struct spot *spot = &walk->spots[offset];
@@ -137,8 +149,9 @@ static void pass_label(struct builder *builder, struct walk *walk, uint32_t offs
     else if (builder->last == NOWHERE)
         stack->count = 0;
     builder->is_dead =
-        walk->is_dead || (!falls_in && !jumps_in && !spot->is_loop_head && !spot->is_handler &&
-                          (spot->arrival || builder->last != NOWHERE));
+        walk->is_dead ||
+        (!falls_in && !jumps_in && !spot->is_loop_head && !is_live_handler(walk, offset) &&
+         (spot->arrival || builder->last != NOWHERE || spot->is_handler));
     if (spot->arrival) {
         il_forget_accesses_after(&builder->evaluator, spot->arrival->earliest_step);
         il_forget_assignments_after(&walk->frame, spot->arrival->earliest_step);
@@ -208,7 +221,8 @@ static void add_real_call(struct builder *builder, struct step step, struct inde
     forget_memory(builder);
     if (fact->may_be_expanded) {
         // It may stand for any of these, as Span's indexer or Interlocked.Add does.
-        step.traits |= STEP_USES_HELPER | (checks_bounds(fact->callee) ? STEP_CHECKS_BOUNDS : 0);
+        step.traits |=
+            STEP_USES_HELPER | STEP_CASTS | (checks_bounds(fact->callee) ? STEP_CHECKS_BOUNDS : 0);
         if (arguments.count)
             il_access(&builder->evaluator, &step, arguments.items[0], ANY_OFFSET);
     }
@@ -280,6 +294,7 @@ static void add_call(struct builder *builder, struct walk *walk,
         if (!ends.count)
             add_step(builder, step_at(walk, instruction->offset, 0));
     }
+    result = il_objects_follow(&builder->evaluator, instruction, fact, arguments.items, result);
     if (instruction->opcode == IL_NEWOBJ)
         il_push(&builder->evaluator, &walk->frame, arguments.items[0]);
     else if (fact->returns_value)
@@ -298,9 +313,15 @@ static void add_branch(struct builder *builder, struct walk *walk,
     int64_t choice;
     bool is_decided = il_fold(&builder->graph->values, builder->evaluator.first_fresh,
                               instruction->opcode, operands, &choice);
+    if ((instruction->opcode == IL_BRTRUE || instruction->opcode == IL_BRFALSE) &&
+        il_object_exists(&builder->evaluator, operands[0])) {
+        is_decided = true;
+        choice = instruction->opcode == IL_BRTRUE;
+    }
     step.traits = instruction->flow != IL_FLOW_BRANCH ? STEP_COMPUTES | STEP_BRANCHES
                   : leaves                            ? STEP_ENDS_HANDLER
                                                       : 0;
+    step.case_count = instruction->flow == IL_FLOW_SWITCH ? instruction->target_count : 0;
     add_step(builder, step);
     if (walk->frame.stack.count)
         spill(builder, walk);
@@ -353,6 +374,7 @@ static void add_instruction(struct builder *builder, struct walk *walk,
         pass_label(builder, walk, instruction->offset);
     else if (builder->last == NOWHERE)
         return;
+    spot->is_dead = builder->is_dead;
     if (!walk->frame.stack.count || spot->is_marked) {
         walk->statement = instruction->offset;
         walk->first_unspilled = builder->graph->steps.count;
@@ -476,7 +498,7 @@ static void reserve(struct arena *arena, const struct evidence *evidence,
 void il_graph_build(struct arena *arena, const struct evidence *evidence,
                     const struct record *record, struct il_graph *graph)
 {
-    struct builder builder = {.evaluator = {.arena = arena, .graph = graph},
+    struct builder builder = {.evaluator = {.arena = arena, .graph = graph, .objects.arena = arena},
                               .arena = arena,
                               .graph = graph,
                               .evidence = evidence,

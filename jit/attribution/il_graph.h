@@ -26,7 +26,8 @@ enum step_trait {
     STEP_ENDS_HANDLER = 1 << 13,
     STEP_BRANCHES = 1 << 14,
     STEP_ASSIGNS = 1 << 15, // to a variable
-    STEP_HAS_TAIL_PREFIX = 1 << 16,
+    STEP_CASTS = 1 << 16,
+    STEP_HAS_TAIL_PREFIX = 1 << 17,
 };
 
 enum handler_kind {
@@ -45,6 +46,7 @@ struct step {
                            // apart
     bool is_dead;          // constants decide the branches before it
     uint8_t handler;       // enum handler_kind, the strictest of those around it
+    uint32_t case_count;   // of a switch
     const struct token_fact *fact;
     uint32_t base;         // the value that it accesses or divides by
     int32_t offset;        // from `base`, or ANY_OFFSET

@@ -12,6 +12,7 @@ struct spot {
     bool is_marked : 1;
     bool is_loop_head : 1;
     bool is_handler : 1;
+    bool is_dead : 1;       // as in a step, once it has been read
     uint8_t handler : 2;    // enum handler_kind
     bool has_exception : 1; // on the stack, as a catch block starts
 };

@@ -89,6 +89,7 @@ bool machine_decode(struct bytes code, size_t offset, struct machine_instruction
 enum machine_condition {
     IF_OVERFLOW = 0,
     IF_ABOVE_OR_EQUAL = 3,
+    IF_EQUAL = 4,
     IF_BELOW_OR_EQUAL = 6,
     IF_NEGATED = 1, // a bit of each
     CONDITION_COUNT = 16,

@@ -42,8 +42,14 @@ unsigned matching_region_score(const struct matching *matching, const void *subj
 {
     const struct event *event = subject;
     enum handler_kind handler = matching_step(matching, step)->handler;
-    return matching->code.blocks.items[event->block].is_in_funclet ? handler != IN_NO_HANDLER
-                                                                   : handler != IN_CATCH;
+    if (event->cases && !(event->cases & matching->cases_of_steps[step]))
+        return 0;
+    if (!matching->code.blocks.items[event->block].is_in_funclet)
+        return handler != IN_CATCH;
+    enum handler_kind marked = event->marks.count
+                                   ? matching_step(matching, event->marks.steps[0])->handler
+                                   : IN_NO_HANDLER;
+    return marked ? handler == marked : handler != IN_NO_HANDLER;
 }
 
 void step_lists_add(struct map *lists, uint64_t key, uint32_t step)

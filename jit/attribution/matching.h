@@ -15,10 +15,13 @@ struct matching {
     const struct evidence *evidence;
     const struct record *record;
     bool is_optimized;
+    bool doubts_marks; // they have led to a contradiction, and now count last
     struct il_graph il;
     struct code_graph code;
-    struct scope **scopes; // for each marked step, once it is needed
-    uint32_t *tallies;     // for each step; zero between uses
+    struct scope **scopes;    // for each marked step, once it is needed
+    uint8_t *parts_with_mark; // for each step, a bit for the body and one for the funclets
+    uint64_t *cases_of_steps; // as in an event, though other ways may lead there too
+    uint32_t *tallies;        // for each step; zero between uses
     index_array scratch;
 };
 
@@ -41,8 +44,9 @@ unsigned matching_keep_best(const struct matching *matching, index_array *steps,
 // Adds steps to the event's candidates, each once. Too many make the event approximate.
 void matching_add_candidates(struct matching *matching, struct event *event, index_array steps);
 
-// A funclet holds only handlers' code. The body holds none, except the clones of finally blocks.
-// Scores 1 for a step that can lie where the event does.
+// A funclet holds only one kind of handler. The body holds none, except the clones of finally
+// blocks. A case of a switch starts with its own calls. Scores 1 for a step that can lie where the
+// event does.
 step_score matching_region_score;
 
 // Lists of steps by a key, in a map that has an arena. Steps are added in order.

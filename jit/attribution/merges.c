@@ -2,11 +2,18 @@
 
 #include "jit/attribution/calls.h"
 #include "jit/attribution/order.h"
+#include "jit/attribution/scope.h"
 
 enum {
     LONGEST_WALK = 200,
     LONGEST_SEARCH = 4000, // steps visited
     MOST_UNMATCHED = 256,  // of one callee
+};
+
+// What the events of the body, or those of the funclets, make of one step.
+struct claim {
+    uint8_t sure_count; // of the events that have no other candidate, up to two
+    bool has_code;
 };
 
 // The only step next to `step`, or NOWHERE at a fork or an end. From live code, dead code is no
@@ -170,7 +177,8 @@ static bool never_returns(const struct matching *matching, const struct event *e
 }
 
 static bool could_be_merged(struct matching *matching, struct order *order,
-                            const struct event *event, uint32_t unmatched, const uint8_t *claims)
+                            const struct event *event, uint32_t unmatched,
+                            const struct claim *claims)
 {
     const struct step *step = matching_step(matching, unmatched);
     if (!calls_arguments_may_agree(matching, event, unmatched) ||
@@ -185,7 +193,7 @@ static bool could_be_merged(struct matching *matching, struct order *order,
     if (!order_allows(order, event, unmatched, FORWARD))
         return false;
     // What looks like a clone of another event's call may instead be this one, short of its mark.
-    if (claims[matched] > 1)
+    if (claims[matched].sure_count > 1 && scope_may_hold(matching, &event->marks, unmatched))
         return true;
     return merges_may_join(matching, event, matched, unmatched);
 }
@@ -211,25 +219,37 @@ static bool is_under_own_mark(const struct matching *matching, const struct even
            event->candidates.items[0] > unmatched;
 }
 
-// Returns whether it added any.
-static bool add_round(struct matching *matching)
+// A finally block's own funclet does not account for its clone in the body, nor the reverse.
+static bool is_in_part(const struct matching *matching, const struct event *event, bool of_funclets)
 {
-    struct event *events = matching->code.events.items;
-    uint8_t *claims = ARENA_NEW(matching->arena, uint8_t, matching->il.steps.count);
+    return matching->code.blocks.items[event->block].is_in_funclet == of_funclets;
+}
+
+static const struct claim *count_claims(struct matching *matching, bool of_funclets)
+{
+    struct claim *claims = ARENA_NEW(matching->arena, struct claim, matching->il.steps.count);
     for (uint32_t number = 0; number < matching->code.events.count; number++) {
-        bool is_in_funclet = matching->code.blocks.items[events[number].block].is_in_funclet;
-        if (events[number].candidates.count == 1) {
-            // A finally block's own funclet does not account for its clone in the body.
-            uint32_t step = events[number].candidates.items[0];
-            claims[step] +=
-                claims[step] < 2 &&
-                (!is_in_funclet || matching_step(matching, step)->handler != IN_FINALLY);
+        const struct event *event = &matching->code.events.items[number];
+        for (uint32_t index = 0;
+             is_in_part(matching, event, of_funclets) && index < event->candidates.count; index++) {
+            struct claim *claim = &claims[event->candidates.items[index]];
+            claim->has_code = true;
+            claim->sure_count += event->candidates.count == 1 && claim->sure_count < 2;
         }
     }
+    return claims;
+}
+
+// Returns whether it added any.
+static bool add_round(struct matching *matching, bool of_funclets)
+{
+    struct event *events = matching->code.events.items;
+    const struct claim *claims = count_claims(matching, of_funclets);
     struct map unmatched = {.arena = matching->arena};
     for (uint32_t number = 0; number < matching->il.steps.count; number++) {
         const struct step *step = matching_step(matching, number);
-        uint64_t key = claims[number] || step->is_dead ? 0 : matching_merge_key(step);
+        bool belongs = step->handler != (of_funclets ? IN_NO_HANDLER : IN_CATCH) && !step->is_dead;
+        uint64_t key = belongs && !claims[number].sure_count ? matching_merge_key(step) : 0;
         if (key)
             step_lists_add(&unmatched, key, number);
     }
@@ -239,13 +259,15 @@ static bool add_round(struct matching *matching)
     index_array *additions = ARENA_NEW(matching->arena, index_array, matching->code.events.count);
     for (uint32_t number = 0; number < matching->code.events.count; number++) {
         struct event *event = &events[number];
-        if (event->kind != EVENT_CALL && event->kind != EVENT_THROW)
+        if ((event->kind != EVENT_CALL && event->kind != EVENT_THROW) ||
+            !is_in_part(matching, event, of_funclets))
             continue;
         index_array steps = step_lists_find(&unmatched, matching_event_key(matching, event));
         event->is_approximate |= steps.count > MOST_UNMATCHED;
         for (uint32_t index = 0; index < steps.count && !event->is_approximate; index++) {
             if (could_be_merged(matching, order, event, steps.items[index], claims) ||
-                is_under_own_mark(matching, event, steps.items[index]))
+                (!claims[steps.items[index]].has_code &&
+                 is_under_own_mark(matching, event, steps.items[index])))
                 *ARRAY_PUSH(matching->arena, &additions[number]) = steps.items[index];
         }
     }
@@ -261,6 +283,8 @@ static bool add_round(struct matching *matching)
 // A call that has gained a rival may itself be the one that was merged elsewhere.
 void merges_add_candidates(struct matching *matching)
 {
-    if (add_round(matching))
-        add_round(matching);
+    for (int of_funclets = 0; of_funclets <= (matching->record->region_count > 1); of_funclets++) {
+        if (add_round(matching, of_funclets))
+            add_round(matching, of_funclets);
+    }
 }

@@ -5,6 +5,7 @@
 enum {
     LONGEST_SEARCH = 500, // vertices visited
     MOST_NEIGHBOURS = 48,
+    MOST_TRIALS = 32, // for one question
     // These stand among events and steps for the entry or the return of the method, or of a
     // handler.
     EDGE_OF_METHOD = NOWHERE - 1,
@@ -26,6 +27,7 @@ struct order {
     struct nearest **of_steps[2];
     struct nearest **of_events[2];
     uint32_t *block_ranks; // once they are needed
+    uint32_t trial_count;
 };
 
 static bool is_ordered(const struct event *event)
@@ -227,19 +229,42 @@ static bool is_in_doubt(const struct matching *matching, uint32_t neighbour)
     return neighbour < EDGE_OF_HANDLER && matching->code.events.items[neighbour].is_approximate;
 }
 
-// Whether a call next to `step` that no event took could have been merged into `neighbour`.
-static bool has_unmatched_twin(struct order *order, uint32_t step, uint32_t neighbour,
+// A call of the IL that is tried as one more reading of an event.
+struct trial {
+    const struct event *event;
+    uint32_t step;
+    const struct trial *previous; // which needs this one, in a run of calls that were merged whole
+};
+
+static bool allows(struct order *order, const struct trial *trial, enum direction direction,
+                   bool is_first_turn);
+
+static bool is_being_tried(const struct trial *trial)
+{
+    for (const struct trial *earlier = trial->previous; earlier; earlier = earlier->previous) {
+        if (earlier->event == trial->event && earlier->step == trial->step)
+            return true;
+    }
+    return false;
+}
+
+// Whether a call next to the step that no event took could have been merged into `neighbour`. A run
+// of such calls has to start and end on a path that the code has.
+static bool has_unmatched_twin(struct order *order, const struct trial *trial, uint32_t neighbour,
                                enum direction direction)
 {
     const struct matching *matching = order->matching;
     if (neighbour >= EDGE_OF_HANDLER)
         return false;
-    uint64_t key = matching_event_key(matching, &matching->code.events.items[neighbour]);
-    const index_array *near = &steps_near(order, step, direction)->items;
+    const struct event *event = &matching->code.events.items[neighbour];
+    uint64_t key = matching_event_key(matching, event);
+    const index_array *near = &steps_near(order, trial->step, direction)->items;
     for (uint32_t index = 0; key && index < near->count; index++) {
-        uint32_t item = near->items[index];
-        if (item < EDGE_OF_HANDLER && !order->is_certain_call[item] &&
-            matching_merge_key(matching_step(matching, item)) == key)
+        struct trial next = {event, near->items[index], trial};
+        if (next.step < EDGE_OF_HANDLER && !order->is_certain_call[next.step] &&
+            matching_merge_key(matching_step(matching, next.step)) == key &&
+            !is_being_tried(&next) &&
+            (++order->trial_count > MOST_TRIALS || allows(order, &next, direction, false)))
             return true;
     }
     return false;
@@ -260,9 +285,12 @@ static bool is_from_last_turn(struct order *order, const struct event *event, ui
     return order->block_ranks[call->block] < order->block_ranks[event->block];
 }
 
-static bool allows(struct order *order, const struct event *event, uint32_t step,
-                   enum direction direction, bool is_first_turn)
+static bool allows(struct order *order, const struct trial *trial, enum direction direction,
+                   bool is_first_turn)
 {
+    const struct event *event = trial->event;
+    if (!trial->previous)
+        order->trial_count = 0;
     const struct nearest *neighbours = events_near(order, event, direction);
     bool is_allowed = neighbours->is_open || neighbours->has_unknown_end;
     bool has_refusal = false;
@@ -273,10 +301,10 @@ static bool allows(struct order *order, const struct event *event, uint32_t step
             continue;
         set_tallies(order->matching, neighbour, 1);
         is_allowed = is_in_doubt(order->matching, neighbour) ||
-                     is_joined(order, step, neighbour, direction) ||
-                     has_unmatched_twin(order, step, neighbour, direction);
-        has_refusal = !is_allowed;
+                     is_joined(order, trial->step, neighbour, direction);
         set_tallies(order->matching, neighbour, 0);
+        is_allowed = is_allowed || has_unmatched_twin(order, trial, neighbour, direction);
+        has_refusal = !is_allowed;
     }
     return !has_refusal;
 }
@@ -284,12 +312,12 @@ static bool allows(struct order *order, const struct event *event, uint32_t step
 bool order_allows(struct order *order, const struct event *event, uint32_t step,
                   enum direction direction)
 {
-    return allows(order, event, step, direction, false);
+    return allows(order, &(struct trial){event, step}, direction, false);
 }
 
 bool order_allows_first_turn(struct order *order, const struct event *event, uint32_t step)
 {
-    return allows(order, event, step, BACKWARD, true);
+    return allows(order, &(struct trial){event, step}, BACKWARD, true);
 }
 
 static void narrow(struct order *order, struct event *event, enum direction direction,

@@ -51,6 +51,9 @@ static uint32_t *apply_own_marks(struct matching *matching)
                  next < evidence->mark_count && evidence->marks[next].offset <= instruction->offset;
                  next++) {
                 block->marks_at_end = one_mark(matching->il.mark_steps[next]);
+                if (block->marks_at_end.count)
+                    matching->parts_with_mark[block->marks_at_end.steps[0]] |=
+                        1U << block->is_in_funclet;
                 if (first_marks[number] == NOWHERE)
                     first_marks[number] = instruction->offset;
             }
@@ -65,6 +68,7 @@ void scope_spread_marks(struct matching *matching)
 {
     struct code_graph *code = &matching->code;
     struct code_block *blocks = code->blocks.items;
+    matching->parts_with_mark = ARENA_NEW(matching->arena, uint8_t, matching->il.steps.count);
     const uint32_t *first_marks = apply_own_marks(matching);
     bool *is_reached = ARENA_NEW(matching->arena, bool, code->blocks.count);
     index_array pending = {0};
@@ -98,6 +102,7 @@ void scope_spread_marks(struct matching *matching)
 struct flood {
     struct matching *matching;
     struct scope *scope;
+    uint8_t parts; // of the code that have its mark
     uint32_t visited;
     index_array inlinee_exits;
     index_array next_marks;
@@ -125,9 +130,13 @@ static uint32_t exit_of_own_inlinee(const struct matching *matching, const struc
 }
 
 // A finally block is cloned, and a mark may be in only one of the copies.
-static bool ends_scope(const struct matching *matching, const struct step *step)
+static bool ends_scope(const struct flood *flood, uint32_t number)
 {
-    return step->traits & STEP_MARKED && !(step->handler == IN_FINALLY && matching->is_optimized);
+    const struct matching *matching = flood->matching;
+    const struct step *step = matching_step(matching, number);
+    bool may_lack_mark = step->handler == IN_FINALLY && matching->is_optimized &&
+                         flood->parts & ~matching->parts_with_mark[number];
+    return step->traits & STEP_MARKED && !may_lack_mark;
 }
 
 // A statement that inlines a call is split, and the part after the call repeats the mark. So the
@@ -140,7 +149,7 @@ static void flood_forward(struct flood *flood, uint32_t start)
     graph_offer(flow, start);
     for (uint32_t at; !flood->scope->is_cut_short && (at = graph_take(flow)) != NOWHERE;) {
         const struct step *step = matching_step(matching, at);
-        if (at == start || !ends_scope(matching, step)) {
+        if (at == start || !ends_scope(flood, at)) {
             include(flood, at);
             graph_offer_neighbours(flow, at, FORWARD);
             continue;
@@ -183,7 +192,7 @@ static void flood_backward(struct flood *flood, struct index_list starts, index_
         const struct step *step = matching_step(matching, at);
         bool is_statement = step->traits & STEP_CALLS && !(step->traits & STEP_HAS_COPY) &&
                             !step->fact->returns_value && !step->fact->may_be_expanded;
-        if (ends_scope(matching, step) || is_statement)
+        if (ends_scope(flood, at) || is_statement)
             continue;
         flood->scope->is_cut_short |= ++flood->visited > LARGEST_SCOPE;
         if (step->traits & LEAVES_CODE)
@@ -212,8 +221,10 @@ const struct scope *scope_of(struct matching *matching, uint32_t marked_step)
         return matching->scopes[marked_step];
     struct scope *scope = matching->scopes[marked_step] =
         ARENA_NEW(matching->arena, struct scope, 1);
-    struct flood flood = {.matching = matching, .scope = scope};
+    struct flood flood = {matching, scope,
+                          marked_step ? matching->parts_with_mark[marked_step] : 1};
     flood_forward(&flood, marked_step);
+    scope->own_count = scope->steps.count;
     flood_spills(&flood);
     scope->moved_count = scope->steps.count;
     if (!matching->is_optimized)
@@ -283,4 +294,66 @@ bool scope_filter(struct matching *matching, const struct reaching_marks *marks,
     bool found = matching_keep_best(matching, steps, scope_score, marks);
     clear_tallies(matching, &matching->scratch);
     return found;
+}
+
+bool scope_may_hold(struct matching *matching, const struct reaching_marks *marks, uint32_t step)
+{
+    bool holds = !tally_scopes(matching, marks, LEAVES_CODE) || matching->tallies[step];
+    clear_tallies(matching, &matching->scratch);
+    return holds;
+}
+
+static bool is_at_home(struct matching *matching, const struct event *event, uint32_t step)
+{
+    for (uint32_t mark = 0; mark < event->marks.count; mark++) {
+        const struct scope *scope = scope_of(matching, event->marks.steps[mark]);
+        for (uint32_t index = 0; !scope->is_cut_short && index < scope->own_count; index++) {
+            if (scope->steps.items[index] == step)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_sure_call(const struct event *event)
+{
+    return event->kind == EVENT_CALL && !event->is_approximate;
+}
+
+bool scope_send_steps_home(struct matching *matching)
+{
+    struct event *events = matching->code.events.items;
+    uint32_t count = matching->code.events.count;
+    index_array open = {0};
+    for (uint32_t number = 0; number < count; number++) {
+        if (is_sure_call(&events[number]) && events[number].candidates.count > 1)
+            *ARRAY_PUSH(matching->arena, &open) = number;
+    }
+    bool *has_home = ARENA_NEW(matching->arena, bool, open.count ? matching->il.steps.count : 1);
+    for (uint32_t number = 0; open.count && number < count; number++) {
+        const struct event *event = &events[number];
+        for (uint32_t at = 0; is_sure_call(event) && at < event->candidates.count; at++)
+            has_home[event->candidates.items[at]] |=
+                is_at_home(matching, event, event->candidates.items[at]);
+    }
+    bool has_changed = false;
+    for (uint32_t index = 0; index < open.count; index++) {
+        struct event *event = &events[open.items[index]];
+        uint32_t kept[MOST_CANDIDATES];
+        uint32_t kept_count = 0;
+        bool has_own = false;
+        for (uint32_t at = 0; at < event->candidates.count; at++) {
+            uint32_t step = event->candidates.items[at];
+            bool is_own = is_at_home(matching, event, step);
+            has_own |= is_own;
+            if (is_own || !has_home[step])
+                kept[kept_count++] = step;
+        }
+        if (has_own && kept_count < event->candidates.count) {
+            memcpy(event->candidates.items, kept, kept_count * sizeof(*kept));
+            event->candidates.count = kept_count;
+            has_changed = true;
+        }
+    }
+    return has_changed;
 }

@@ -35,12 +35,17 @@ enum jit_call {
     JIT_CALL_COUNT,
 };
 
+enum {
+    JIT_CAST_HELPER_COUNT = 5,
+};
+
 struct jit_interface {
     uint8_t guid[16];
     uint8_t slots[JIT_CALL_COUNT];
-    uint8_t throw_helper;            // CORINFO_HELP_THROW; RETHROW follows it
-    uint8_t bounds_helper;           // CORINFO_HELP_RNGCHKFAIL; OVERFLOW and THROWDIVZERO follow it
-    bool helpers_are_looked_up;      // getHelperFtn fills a jit_lookup, and returns nothing
+    uint8_t cast_helper;        // CORINFO_HELP_CHKCASTINTERFACE, the first of JIT_CAST_HELPER_COUNT
+    uint8_t throw_helper;       // CORINFO_HELP_THROW; RETHROW follows it
+    uint8_t bounds_helper;      // CORINFO_HELP_RNGCHKFAIL; OVERFLOW and THROWDIVZERO follow it
+    bool helpers_are_looked_up; // getHelperFtn fills a jit_lookup, and returns nothing
     bool inlines_late_devirtualized; // inlining can give a virtual call a target, and inline that
 };
 

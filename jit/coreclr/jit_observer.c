@@ -14,6 +14,7 @@
 #include "jit/coreclr/jit_signature.h"
 #include "jit/coreclr/methods.h"
 #include "jit/coreclr/profiler_class.h"
+#include "jit/coreclr/types.h"
 
 enum {
     TABLE_HEADER = 2, // the Itanium ABI's offset and type words before the first slot
@@ -134,6 +135,7 @@ static void resolve_token(void *self, struct jit_resolved_token *resolved)
         return;
     struct trace_token token = {.token = resolved->token,
                                 .fact = {.kind = FACT_TYPE, .type_handle = resolved->type}};
+    token.fact.is_plain_value_type = coreclr_type_is_plain_value(resolved->type);
     add_token(&token, __builtin_return_address(0), resolved);
 }
 
@@ -244,6 +246,8 @@ static enum helper_kind kind_of_helper(uint32_t helper)
 {
     if (helper == interface->throw_helper || helper == interface->throw_helper + 1U)
         return HELPER_THROW;
+    if (helper - interface->cast_helper < JIT_CAST_HELPER_COUNT)
+        return HELPER_CAST;
     if (helper == interface->bounds_helper)
         return HELPER_FAILED_BOUNDS;
     if (helper == interface->bounds_helper + 1U || helper == interface->bounds_helper + 2U)

@@ -17,6 +17,19 @@ const struct object_layout coreclr_object_layout = {
     .array_flags = 0x00080000,
 };
 
+bool coreclr_type_is_plain_value(uintptr_t handle)
+{
+    enum {
+        HAS_NO_METHOD_TABLE = 2, // a bit of the handle of a pointer type or a generic parameter
+        CATEGORY = 0xf0000,
+        VALUE_TYPE = 0x40000,
+        NULLABLE = 0x50000,
+    };
+    uint32_t flags = handle && !(handle & HAS_NO_METHOD_TABLE) ? *(const uint32_t *)handle : 0;
+    return (flags & coreclr_object_layout.array_flags_mask) == VALUE_TYPE &&
+           (flags & CATEGORY) != NULLABLE;
+}
+
 // COR_FIELD_OFFSET
 struct field_offset {
     uint32_t token;

@@ -13,3 +13,6 @@ void coreclr_class_loaded(uintptr_t handle);
 
 // For a class that may have been loaded before the library was; takes in its bases and arguments.
 void coreclr_log_type(uintptr_t handle);
+
+// Whether a box of this type is never null.
+bool coreclr_type_is_plain_value(uintptr_t handle);
