@@ -23,8 +23,7 @@ struct stack_builder {
     struct tail_graph graph;
     bool has_graph;
     uint64_t graph_arrival; // of the newest code in the graph
-    uint64_t arrival;       // of the newest code whose module is in `modules`
-    struct map modules;
+    uint32_t module_count;
     struct arena until_new_code; // which may open new tail paths
     struct map resolutions;      // by pc
 };
@@ -54,35 +53,17 @@ static void start_afresh(struct stack_builder *builder)
     arena_deinit(&builder->arena);
     arena_deinit(&builder->until_new_code);
     *builder = (struct stack_builder){
-        builder->target, builder->inference, .inferred_in_graph.arena = &builder->arena,
-        .modules.arena = &builder->arena, .resolutions.arena = &builder->until_new_code};
+        builder->target, builder->inference, .module_count = builder->module_count,
+        .inferred_in_graph.arena = &builder->arena, .resolutions.arena = &builder->until_new_code};
     tail_graph_init(&builder->graph, &builder->arena, builder->inference);
-}
-
-// Whether the code that has come since the last call is all of modules that had code before.
-static bool note_arrivals(struct stack_builder *builder, struct code_list codes)
-{
-    uint64_t before = builder->arrival;
-    bool are_known = true;
-    for (uint32_t index = 0; index < codes.count; index++) {
-        const struct code *code = codes.items[index];
-        if (code->arrival <= before)
-            continue;
-        builder->arrival = MAX(builder->arrival, code->arrival);
-        if (code->root->module && !map_find(&builder->modules, code->root->module->id)) {
-            map_insert(&builder->modules, code->root->module->id);
-            are_known = false;
-        }
-    }
-    return are_known;
 }
 
 // A new module makes the inference start again, and so ends the life of what the graph holds.
 bool stack_builder_catch_up(struct stack_builder *builder)
 {
-    struct code_list codes;
-    struct error *error = target_codes(builder->target, &codes);
-    bool can_go_on = !error && note_arrivals(builder, codes);
+    struct module_list modules;
+    struct error *error = target_modules(builder->target, &modules);
+    bool can_go_on = !error && modules.count == builder->module_count;
     error_destroy(error);
     builder->has_graph = false;
     map_deinit(&builder->resolutions);
@@ -93,16 +74,16 @@ bool stack_builder_catch_up(struct stack_builder *builder)
 struct error *stack_builder_create(struct target *target, struct inference *inference,
                                    struct stack_builder **builder)
 {
-    struct code_list codes;
-    TRY(target_codes(target, &codes));
-    TRY(inference_update(inference, codes));
+    struct module_list modules;
+    TRY(target_modules(target, &modules));
+    TRY(inference_update(inference, modules));
     *builder = memory_allocate(sizeof(**builder));
     if (!*builder)
         return &error_no_memory;
     (*builder)->target = target;
     (*builder)->inference = inference;
     start_afresh(*builder);
-    note_arrivals(*builder, codes);
+    (*builder)->module_count = modules.count;
     return NULL;
 }
 

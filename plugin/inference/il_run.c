@@ -335,6 +335,9 @@ bool il_run_to(struct il_runner runner, const struct known_method *method,
     struct known_call found = {0};
     if (goal && run.now && goal->flow == IL_FLOW_CALL)
         read_call(&run, goal, &found);
+    else if (goal && run.now && goal->flow == IL_FLOW_NEXT)
+        for (int position = (uint8_t)goal->pops; position-- > 0;)
+            found.arguments.items[position] = pop(&run);
     *call = run.has_failed ? (struct known_call){0} : found;
     return run.has_failed || !goal || run.now;
 }

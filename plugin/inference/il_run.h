@@ -31,7 +31,8 @@ struct known_variables {
     uint32_t count;
 };
 
-// False if the method cannot get to `il_offset`. If a call is there, describes it.
+// False if the method cannot get to `il_offset`. If a call is there, describes it. Any other
+// instruction's operands stand as the arguments of no callee.
 bool il_run_to(struct il_runner runner, const struct known_method *method,
                const struct known_arguments *arguments, struct known_variables at_goal,
                uint32_t il_offset, struct known_call *call);

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "plugin/inference/static_values.h"
+
 static const struct known_value unknown = {0};
 
 struct known_value il_value_constructed(struct resolver *resolver, const struct known_call *call)
@@ -44,6 +46,16 @@ static struct known_value address_of(const struct known_method *target)
     return (struct known_value){KNOWN_FUNCTION, .target = &target->method};
 }
 
+static struct known_value box_of(struct resolver *resolver, struct known_assembly *home,
+                                 uint32_t token)
+{
+    struct known_type type = resolver_type(resolver, home, token);
+    if (!type.home || !resolver_is_value_type(&type.home->assembly.metadata, type.token))
+        return unknown;
+    return (struct known_value){KNOWN_OBJECT, .is_exact = true,
+                                .class = ancestry_read(resolver, type)};
+}
+
 static struct known_value test_class(struct resolver *resolver, struct known_assembly *home,
                                      struct known_value object, uint32_t token)
 {
@@ -75,9 +87,14 @@ struct known_value il_value_of(struct il_runner runner, const struct known_metho
     case IL_CASTCLASS:
         return operands[0];
     case IL_BOX: // generic code boxes references too
+        if (token_table(instruction->token) != TABLE_TYPE_SPEC &&
+            !known_value_is_definite(operands[0]))
+            return box_of(runner.resolver, method->home, instruction->token);
         if (operands[0].kind == KNOWN_INTEGER)
             return (struct known_value){KNOWN_OBJECT};
         return known_value_is_definite(operands[0]) ? operands[0] : unknown;
+    case IL_LDELEM_REF:
+        return static_value_item(operands[0], operands[1]);
     case IL_ISINST:
         return test_class(runner.resolver, method->home, operands[0], instruction->token);
     case IL_LDSTR:
@@ -89,6 +106,8 @@ struct known_value il_value_of(struct il_runner runner, const struct known_metho
     case IL_LDSFLD:
         if (reads_delegate_cache(method, instruction))
             return (struct known_value){KNOWN_NULL};
+        if (instruction->opcode == IL_LDSFLD)
+            return static_value_of(runner, method->home, instruction->token);
         return runner.heap ? known_object_field(runner.resolver, runner.heap, operands[0],
                                                 method->home, instruction->token)
                            : unknown;

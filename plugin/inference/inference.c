@@ -63,15 +63,13 @@ static struct error *start_resolver(void *context)
     return NULL;
 }
 
-struct error *inference_update(struct inference *inference, struct code_list codes)
+struct error *inference_update(struct inference *inference, struct module_list modules)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct update update = {inference, {.arena = &scratch}};
     uint64_t newest = 0;
-    for (uint32_t index = 0; index < codes.count; index++) {
-        const struct module *module = codes.items[index]->root->module;
-        if (!module || !module->id)
-            continue;
+    for (uint32_t index = 0; index < modules.count; index++) {
+        const struct module *module = modules.items[index];
         struct map_entry *entry = map_insert(&update.modules, module->id);
         if (!entry)
             return &error_no_memory;

@@ -11,8 +11,9 @@ struct inference;
 struct error *inference_create(struct target_memory memory, struct inference **inference);
 void inference_destroy(struct inference *inference);
 
-// Give it all the target's code whenever that has changed. It may end the life of earlier results.
-struct error *inference_update(struct inference *inference, struct code_list codes);
+// Give it all the target's modules whenever its code has changed. It may end the life of earlier
+// results.
+struct error *inference_update(struct inference *inference, struct module_list modules);
 
 // For a record with `may_hide_inlinees`, one without: its nodes are all that may have been inlined,
 // and its spans say which of them each call may come from. Gives `record` itself if it needs no

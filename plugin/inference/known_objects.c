@@ -6,11 +6,6 @@ enum {
     FIELD_INIT_ONLY = 0x20, // II.23.1.5
 };
 
-struct known_field {
-    struct known_assembly *home; // NULL if it cannot be found
-    uint32_t token;
-};
-
 struct known_value known_object_at(struct resolver *resolver, const struct heap_reader *heap,
                                    uint64_t address)
 {
@@ -23,8 +18,8 @@ struct known_value known_object_at(struct resolver *resolver, const struct heap_
                                 .class = ancestry_read(resolver, type), .address = address};
 }
 
-static struct known_field find_field(struct resolver *resolver, struct known_assembly *assembly,
-                                     uint32_t token)
+struct known_field known_field_find(struct resolver *resolver, struct known_assembly *assembly,
+                                    uint32_t token)
 {
     const struct metadata *metadata = &assembly->assembly.metadata;
     if (token_table(token) != TABLE_MEMBER_REF)
@@ -45,6 +40,25 @@ static struct known_field find_field(struct resolver *resolver, struct known_ass
     return found;
 }
 
+bool known_field_is_readonly(struct known_field field)
+{
+    return metadata_get(&field.home->assembly.metadata, FIELD_FLAGS, field.token) & FIELD_INIT_ONLY;
+}
+
+struct reader known_field_type(struct known_field field)
+{
+    return reader_at(metadata_blob(&field.home->assembly.metadata, FIELD_SIGNATURE, field.token),
+                     1);
+}
+
+bool known_type_is_reference(struct reader type)
+{
+    enum element_type element = signature_element(&type);
+    if (element == ELEMENT_GENERIC_INSTANCE)
+        element = signature_element(&type);
+    return element == ELEMENT_CLASS || element == ELEMENT_OBJECT || element == ELEMENT_STRING;
+}
+
 struct known_value known_object_field(struct resolver *resolver, const struct heap_reader *heap,
                                       struct known_value object, struct known_assembly *assembly,
                                       uint32_t token)
@@ -54,16 +68,12 @@ struct known_value known_object_field(struct resolver *resolver, const struct he
         [ELEMENT_I2] = 2,      [ELEMENT_U2] = 2,   [ELEMENT_I4] = 4, [ELEMENT_U4] = 4,
         [ELEMENT_I8] = 8,      [ELEMENT_U8] = 8};
     struct known_field field =
-        object.address ? find_field(resolver, assembly, token) : (struct known_field){0};
-    const struct metadata *metadata = field.home ? &field.home->assembly.metadata : NULL;
-    if (!metadata || !(metadata_get(metadata, FIELD_FLAGS, field.token) & FIELD_INIT_ONLY))
+        object.address ? known_field_find(resolver, assembly, token) : (struct known_field){0};
+    if (!field.home || !known_field_is_readonly(field))
         return (struct known_value){0};
-    struct reader signature = reader_at(metadata_blob(metadata, FIELD_SIGNATURE, field.token), 1);
-    enum element_type element = signature_element(&signature);
-    if (element == ELEMENT_GENERIC_INSTANCE)
-        element = signature_element(&signature);
-    bool is_reference =
-        element == ELEMENT_CLASS || element == ELEMENT_OBJECT || element == ELEMENT_STRING;
+    struct reader type = known_field_type(field);
+    bool is_reference = known_type_is_reference(type);
+    enum element_type element = signature_element(&type);
     size_t size = is_reference ? sizeof(uint64_t) : element < sizeof(sizes) ? sizes[element] : 0;
     uint64_t bits = 0;
     if (!size || !heap->read_field(heap->context, object.address, field.home->module->id,

@@ -13,6 +13,19 @@ struct heap_reader {
     void *context;
 };
 
+struct known_field {
+    struct known_assembly *home; // NULL if it cannot be found
+    uint32_t token;
+};
+
+struct known_field known_field_find(struct resolver *resolver, struct known_assembly *assembly,
+                                    uint32_t token);
+bool known_field_is_readonly(struct known_field field);
+struct reader known_field_type(struct known_field field);
+
+// Of a class, an interface or a delegate; not of an array.
+bool known_type_is_reference(struct reader type);
+
 // `address` may be null.
 struct known_value known_object_at(struct resolver *resolver, const struct heap_reader *heap,
                                    uint64_t address);

@@ -13,6 +13,14 @@ enum knowledge {
     KNOWN_OBJECT,   // not null, and of `class` if that is set
     KNOWN_FUNCTION, // the address of `target`
     KNOWN_DELEGATE, // that calls `target` alone
+    // These two come from static fields, and so may still be null.
+    KNOWN_CHOICE, // one of `choices`
+    KNOWN_TABLE,  // an array of `choices`
+};
+
+struct known_choices {
+    const struct known_value *items;
+    uint32_t count;
 };
 
 struct known_value {
@@ -24,6 +32,7 @@ struct known_value {
         uint64_t origin;
         const struct ancestry *class;
         const struct method *target;
+        const struct known_choices *choices;
     };
     uint64_t address; // where an object is now, or zero
 };

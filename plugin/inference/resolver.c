@@ -28,6 +28,7 @@ static void init_assembly(struct known_assembly *known, struct arena *arena,
     known->ancestries.arena = arena;
     known->lineages.arena = arena;
     known->pointer_sites.arena = arena;
+    known->static_values.arena = arena;
     known->next_lines.arena = arena;
 }
 
@@ -300,7 +301,7 @@ static bool can_return(struct bytes code)
     return false;
 }
 
-static bool is_value_type(const struct metadata *metadata, uint32_t type)
+bool resolver_is_value_type(const struct metadata *metadata, uint32_t type)
 {
     uint32_t base = metadata_get(metadata, TYPE_DEF_EXTENDS, type);
     struct type_identity identity = names_identify_type(&(struct name_source){metadata}, base);
@@ -330,7 +331,7 @@ static const struct known_method *read_definition(struct resolver *resolver,
         has_attribute(metadata, token, "AsyncStateMachineAttribute") ||
         has_attribute(metadata, token, "IteratorStateMachineAttribute") ||
         has_attribute(metadata, token, "AsyncIteratorStateMachineAttribute");
-    known->is_of_value_type = is_value_type(metadata, type);
+    known->is_of_value_type = resolver_is_value_type(metadata, type);
     known->is_intrinsic = has_attribute(metadata, token, "IntrinsicAttribute");
     known->is_placeholder =
         known->is_intrinsic && known->body.code.size && !can_return(known->body.code);

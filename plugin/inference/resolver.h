@@ -17,6 +17,7 @@ struct known_assembly {
     struct inlining_table *inlining;
     struct map pointer_sites; // by a hash of the name of the method that they point to
     bool has_pointer_sites;
+    struct map static_values;    // by token
     struct map next_lines;       // by a hash of a file and a line
     struct known_assembly *next; // among the resolver's `others`
 };
@@ -45,7 +46,9 @@ struct resolver {
     struct arena *arena;
     struct known_assembly *assemblies;
     uint32_t count;
-    struct known_assembly *others; // that have no code of their own, and were asked for later
+    struct known_assembly *others; // that no record names, and were asked for later
+    bool is_searched_for_reflection;
+    bool may_reflect_on_fields;
 };
 
 // Copies `modules`, which maps ids to a `struct module` each.
@@ -66,6 +69,9 @@ const struct known_method *resolver_definition(struct resolver *resolver,
 // The definition behind a TypeDef, TypeRef or TypeSpec. It has no home if it cannot be found.
 struct known_type resolver_type(struct resolver *resolver, struct known_assembly *assembly,
                                 uint32_t token);
+
+// For a TypeDef. False for an enum.
+bool resolver_is_value_type(const struct metadata *metadata, uint32_t type);
 
 // Writes the next type of a signature alike for any two assemblies: a class's type parameters as
 // "!0", and a method's as "!!0".

@@ -159,7 +159,7 @@ static void enter_by_delegate(struct job *job)
            (FOLLOWED_ARGUMENT_COUNT - 1) * sizeof(*given));
 }
 
-static void enter(struct job *job)
+static void enter_by_one(struct job *job)
 {
     const struct known_method *callee = job->call.callee;
     if (callee->method.flags & METHOD_DELEGATE_INVOKE) {
@@ -182,6 +182,33 @@ static void enter(struct job *job)
             receiver, (struct known_value){KNOWN_OBJECT, .class = lineage ? lineage->owner : NULL});
     if (job->known->is_of_value_type) // it gets what is in the box
         *receiver = (struct known_value){0};
+}
+
+static void enter(struct job *job)
+{
+    struct known_value *receiver = &job->call.arguments.items[0];
+    bool dispatches =
+        job->call.is_virtual || job->call.callee->method.flags & METHOD_DELEGATE_INVOKE;
+    if (!dispatches || receiver->kind != KNOWN_CHOICE) {
+        enter_by_one(job);
+        return;
+    }
+    struct known_choices choices = *receiver->choices;
+    struct known_arguments shared = {0};
+    uint32_t count = 0;
+    for (uint32_t index = 0; index < choices.count; index++) {
+        *receiver = choices.items[index];
+        job->frame.arguments = (struct known_arguments){0};
+        job->is_ruled_out = false;
+        enter_by_one(job);
+        if (job->is_ruled_out)
+            continue;
+        if (!count++)
+            shared = job->frame.arguments;
+        known_arguments_widen(&shared, &job->frame.arguments);
+    }
+    job->frame.arguments = shared;
+    job->is_ruled_out = !count;
 }
 
 bool value_flow_enter(struct value_flow *flow, const struct known_call *call,

@@ -77,10 +77,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     module.path = path;
     struct method method = {
         .module = &module, .name = "", .type = "", .display = "", .parameters = ""};
-    const struct code *code = &(struct code){.root = &method};
     struct inference *inference = NULL;
     REQUIRE(accepts(inference_create((struct target_memory){0}, &inference)));
-    REQUIRE(accepts(inference_update(inference, (struct code_list){&code, 1})));
+    REQUIRE(accepts(inference_update(inference, (struct module_list){&method.module, 1})));
     for (method.id = 1; method.id < METHOD_LIMIT; method.id++) {
         method.token = token_make(TABLE_METHOD_DEF, (uint32_t)method.id);
         infer(inference, &assembly.image, &method);
