@@ -203,6 +203,43 @@ static void match_failed_check(struct matching *matching, struct order *order, s
     }
 }
 
+static bool is_shared_throw(const struct matching *matching, const struct event *event)
+{
+    return event->kind == EVENT_CALL && event->candidates.count > 1 && !event->is_approximate &&
+           event->target.method && method_only_reports_failure(event->target.method) &&
+           event->instruction == matching->code.blocks.items[event->block].first;
+}
+
+// Deals the block's calls out to the branches that lead there. One that is not surely some branch's
+// own may have been merged into any.
+static void match_shared_throw(struct matching *matching, struct order *order,
+                               const struct event *event)
+{
+    struct index_list sources = graph_neighbours(&matching->code.flow, event->block, BACKWARD);
+    struct event *branches = ARENA_NEW(matching->arena, struct event, sources.count + 1);
+    for (uint32_t index = 0; index < sources.count; index++) {
+        const struct code_block *source = &matching->code.blocks.items[sources.items[index]];
+        struct event *branch = &branches[index];
+        *branch = (struct event){EVENT_FAILED_CHECK, source->end - 1, sources.items[index]};
+        matching_add_candidates(matching, branch, event->candidates);
+        scope_filter(matching, &source->marks_at_end, &branch->candidates);
+        order_narrow(order, branch, SOME_PATH);
+    }
+    for (uint32_t at = 0; at < event->candidates.count; at++) {
+        uint32_t step = event->candidates.items[at];
+        bool is_taken = false;
+        for (uint32_t index = 0; index < sources.count; index++)
+            is_taken |= branches[index].candidates.count == 1 &&
+                        branches[index].candidates.items[0] == step;
+        for (uint32_t index = 0; !is_taken && index < sources.count; index++) {
+            if (order_allows(order, &branches[index], step, BACKWARD))
+                matching_add_candidates(matching, &branches[index], (index_array){&step, 1, 1});
+        }
+    }
+    for (uint32_t index = 0; sources.count > 1 && index < sources.count; index++)
+        keep_check(matching, &matching->code.blocks.items[sources.items[index]], &branches[index]);
+}
+
 static unsigned helper_score(const struct matching *matching, const void *subject, uint32_t number)
 {
     const struct event *event = subject;
@@ -340,6 +377,8 @@ void faults_match(struct matching *matching, struct order *order)
             match_failed_check(matching, order, event);
         else if (event->kind == EVENT_HELPER)
             match_helper(matching, order, event);
+        else if (is_shared_throw(matching, event))
+            match_shared_throw(matching, order, event);
     }
     narrow_by_neighbours(matching, FORWARD);
     narrow_by_neighbours(matching, BACKWARD);

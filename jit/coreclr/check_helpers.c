@@ -26,8 +26,9 @@ void check_helpers_note_call(struct call_target target, uint64_t address)
 void check_helpers_note_code(const struct record *record)
 {
     const struct method *method = record->nodes[0].method;
-    if ((strcmp(method->name, "ThrowIndexOutOfRangeException") == 0 ||
-         strcmp(method->name, "ThrowOverflowException") == 0) &&
-        strcmp(method->type, "Internal.Runtime.CompilerHelpers.ThrowHelpers") == 0)
+    if (method_only_reports_failure(method) ||
+        ((strcmp(method->name, "ThrowIndexOutOfRangeException") == 0 ||
+          strcmp(method->name, "ThrowOverflowException") == 0) &&
+         strcmp(method->type, "Internal.Runtime.CompilerHelpers.ThrowHelpers") == 0))
         debugger_announce_check_helper(record->code_start);
 }

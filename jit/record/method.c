@@ -46,6 +46,13 @@ bool method_same_definition(const struct method *first, const struct method *sec
            first->module->id == second->module->id;
 }
 
+bool method_only_reports_failure(const struct method *method)
+{
+    return strcmp(method->type, "System.ThrowHelper") == 0 &&
+           strncmp(method->name, "Throw", strlen("Throw")) == 0 &&
+           strcmp(method->parameters, "()") == 0 && method->module && method->module->is_framework;
+}
+
 void *method_clone(const struct method *method, size_t size)
 {
     struct method copy = *method;

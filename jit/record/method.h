@@ -82,6 +82,10 @@ bool method_same_definition(const struct method *first, const struct method *sec
 // Never zero, and equal for two methods just when `method_same_definition` holds.
 uint64_t method_definition_key(const struct method *method);
 
+// Whether it is one of the methods by which the framework's lists and spans throw. With no
+// arguments to set up, all calls of one become a single block.
+bool method_only_reports_failure(const struct method *method);
+
 // A zeroed heap block of `size` bytes that begins with a copy of `method`, whose strings follow in
 // the same block. NULL when there is no memory.
 void *method_clone(const struct method *method, size_t size);

@@ -1,5 +1,5 @@
 // All range checks of an optimized method jump to one block that throws, and so do its overflow
-// checks. The registers may still tell which of them failed.
+// checks and those of its lists. The registers may still tell which of them failed.
 #pragma once
 
 #include "jit/attribution/machine_code.h"
@@ -25,7 +25,8 @@ enum memory_state {
 // The machine as the failed check left it. The throw overwrites all but the callee-saved registers.
 struct check_clues {
     uint64_t registers[REGISTER_COUNT];
-    uint16_t known; // a bit for each
+    uint16_t known;        // a bit for each
+    bool has_doubtful_rax; // which some stubs overwrite
     enum memory_state memory_state;
 };
 

@@ -9,14 +9,22 @@ struct straight_run {
     uint32_t count;
     const uint64_t *registers;
     uint16_t known; // a bit for each of those that counts
+    struct target_memory memory;
+    bool is_memory_untouched; // since the run ended
 };
 
-// The instructions that must have run just before `end`.
-struct straight_run straight_run_before(const struct listed_instruction *end,
-                                        const uint64_t *registers, uint16_t known);
+// What is known of the registers before one of its instructions.
+struct run_state {
+    const struct straight_run *run;
+    uint32_t position;
+    struct known_bits registers[REGISTER_COUNT];
+};
 
-// False if the run cannot have ended so. Otherwise `state` says what all registers hold then.
-bool straight_run_follow(const struct straight_run *run, struct known_bits state[REGISTER_COUNT]);
+// Sets the run's instructions to those that must have run just before `end`.
+void straight_run_end_at(struct straight_run *run, const struct listed_instruction *end);
+
+// False if the run cannot have ended so. Otherwise `state` is that at its last instruction.
+bool straight_run_follow(const struct straight_run *run, struct run_state *state);
 
 // Its context is such a state.
 known_bits_reader straight_run_read_state;
@@ -29,5 +37,4 @@ bool straight_run_keeps_base(const struct straight_run *run,
                              const struct listed_instruction *instruction);
 
 // If the run loads a register from a field, gives what the same loads would give now.
-bool straight_run_reload(const struct straight_run *run, uint8_t number,
-                         struct target_memory memory, uint64_t *pointer);
+bool straight_run_reload(const struct straight_run *run, uint8_t number, uint64_t *pointer);

@@ -167,7 +167,9 @@ BINDING(suspected_checks)
     int is_alone;
     TRY(call_parse_with_target(call, "OKKp", &frame_of_gdb, &helper, &return_address, &is_alone));
     struct failure failure = {call, return_address - 1,
-                              clues_in_registers(frame_of_gdb, KEPT_UNTIL_HELPER)};
+                              clues_in_registers(frame_of_gdb, KEPT_UNTIL_HELPER | 1U << RAX)};
+    failure.clues.has_doubtful_rax = failure.clues.known >> RAX & 1;
+    failure.clues.known &= KEPT_UNTIL_HELPER;
     // On the way to a managed helper the runtime may prepare it, and lets a collection run
     // meanwhile.
     enum memory_state shared =
