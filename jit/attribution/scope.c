@@ -332,9 +332,13 @@ bool scope_send_steps_home(struct matching *matching)
     bool *has_home = ARENA_NEW(matching->arena, bool, open.count ? matching->il.steps.count : 1);
     for (uint32_t number = 0; open.count && number < count; number++) {
         const struct event *event = &events[number];
-        for (uint32_t at = 0; is_sure_call(event) && at < event->candidates.count; at++)
-            has_home[event->candidates.items[at]] |=
-                is_at_home(matching, event, event->candidates.items[at]);
+        uint32_t own_count = 0;
+        uint32_t own = 0;
+        for (uint32_t at = 0; is_sure_call(event) && at < event->candidates.count; at++) {
+            if (is_at_home(matching, event, event->candidates.items[at]) && !own_count++)
+                own = event->candidates.items[at];
+        }
+        has_home[own] |= own_count == 1;
     }
     bool has_changed = false;
     for (uint32_t index = 0; index < open.count; index++) {

@@ -21,7 +21,10 @@ static bool mark_first_calls(struct matching *matching, uint32_t start, uint64_t
         if (!budget--)
             return false;
         matching->cases_of_steps[at] |= cases;
-        if (!matching_merge_key(matching_step(matching, at)))
+        // The runtime's own methods may be called as helpers are.
+        const struct step *step = matching_step(matching, at);
+        if (!(step->traits & STEP_CALLS) || !matching_merge_key(step) ||
+            step->fact->callee->flags & METHOD_NATIVE)
             graph_offer_neighbours(flow, at, FORWARD);
     }
     return true;

@@ -33,15 +33,29 @@ static bool has_final_value(const struct straight_run *run, uint32_t count, uint
            last_write(run, run->count, number) <= count;
 }
 
-// Whether one of the instructions after the first `count` may change what `load` read. A pointer
-// with a write barrier would have ended the run.
+static bool is_used_as_pointer(const struct straight_run *run, uint32_t count, uint8_t number)
+{
+    for (; count < run->count && number < REGISTER_COUNT; count++) {
+        const struct machine_instruction *use = &run->instructions[count].machine;
+        if (use->base == number && use->operation != MACHINE_LOAD_ADDRESS)
+            return true;
+        if (use->written >> number & 1)
+            break;
+    }
+    return false;
+}
+
+// Whether one of the instructions after the first `count` may change what `load` read. A pointer is
+// only ever stored whole, and one with a write barrier would have ended the run.
 static bool may_overwrite(const struct straight_run *run, uint32_t count,
                           const struct machine_instruction *load)
 {
+    bool is_pointer =
+        load->memory_size == sizeof(uint64_t) && is_used_as_pointer(run, count, load->registers[0]);
     for (; count < run->count; count++) {
         const struct machine_instruction *store = &run->instructions[count].machine;
         if (store->kinds[0] == OPERAND_MEMORY && store->operation != MACHINE_COMPARE &&
-            (store->memory_size >= sizeof(uint64_t) || load->memory_size < sizeof(uint64_t)))
+            (store->memory_size >= sizeof(uint64_t) || !is_pointer))
             return true;
     }
     return false;

@@ -64,8 +64,10 @@ bool known_value_confirm(struct known_value *into, struct known_value other)
     if (contradicts(*into, other))
         return false;
     bool says_more = !known_value_is_definite(*into) && known_value_is_definite(other);
-    if (into->kind == KNOWN_CHOICE || (into->kind == KNOWN_OBJECT && !into->class))
-        says_more = is_object(other);
+    if (into->kind == KNOWN_CHOICE)
+        says_more = other.kind == KNOWN_DELEGATE || (other.kind == KNOWN_OBJECT && other.is_exact);
+    else if (into->kind == KNOWN_OBJECT && !into->class)
+        says_more = is_object(other) || other.kind == KNOWN_CHOICE;
     else if (into->kind == KNOWN_OBJECT)
         says_more =
             other.kind == KNOWN_DELEGATE || (other.kind == KNOWN_OBJECT && other.class &&

@@ -107,7 +107,18 @@ def test_merged_code_gives_no_wrong_line(lens, seed):
 
 
 @pytest.mark.on("net10")
-def test_a_merged_call_does_not_shift_its_neighbours(lens):
+@pytest.mark.parametrize(
+    "seed",
+    [7592, 11071, 11115, 11161, 11006],
+    ids=[
+        "a merged call beside them",
+        "in a finally block with no clone",
+        "in two loops of a finally block",
+        "an argument's call under an inlinee's mark",
+        "each under its own mark",
+    ],
+)
+def test_equal_calls_are_all_told_apart(lens, seed):
     score = Score()
-    score.add(Batch([7592]), lens, "optimized")
+    score.add(Batch([seed]), lens, "optimized")
     assert len(score.graded(Grade.RIGHT)) == len(score.cases) > 0

@@ -6,6 +6,9 @@ from support import toolchain
 from support.cores import createdump_core
 from support.scenes import is_exact, places, readings
 
+TOLD = """ByLength ByField ByConstant ByTheKindOfCheck BeforeASwap InLists ByAScratchRegister
+    BesideASwitch"""
+
 
 def stack_at_crash(lens, scene, repeats=0, mode="optimized", **build):
     program = lens.compile("failed_checks", **build)
@@ -18,9 +21,7 @@ def true_stack(lens, scene):
 
 
 @pytest.mark.on("coreclr")
-@pytest.mark.parametrize(
-    "scene", ["ByLength", "ByField", "ByConstant", "ByTheKindOfCheck", "BeforeASwap"]
-)
+@pytest.mark.parametrize("scene", TOLD.split())
 def test_the_registers_tell_which_check_failed(lens, scene):
     # Earlier failures at the same place must not count.
     frames = stack_at_crash(lens, scene, repeats=3)
