@@ -1,5 +1,7 @@
 #include "jit/attribution/calls.h"
 
+#include <sys/param.h>
+
 #include "jit/attribution/scope.h"
 #include "jit/base/search.h"
 
@@ -55,10 +57,23 @@ static struct call_index index_calls(const struct matching *matching)
     return index;
 }
 
+static uint32_t place_among(index_array sorted, uint32_t step)
+{
+    return COUNT_LEADING(at, sorted.count, sorted.items[at] < step);
+}
+
 static bool is_listed(index_array sorted, uint32_t step)
 {
-    uint32_t first = COUNT_LEADING(at, sorted.count, sorted.items[at] < step);
-    return first < sorted.count && sorted.items[first] == step;
+    uint32_t place = place_among(sorted, step);
+    return place < sorted.count && sorted.items[place] == step;
+}
+
+// As many as an event can have, from a list that has more.
+static index_array steps_around(index_array sorted, uint32_t step)
+{
+    uint32_t first = MAX(place_among(sorted, step), MOST_CANDIDATES / 2) - MOST_CANDIDATES / 2;
+    return (index_array){sorted.items + MIN(first, sorted.count - MOST_CANDIDATES),
+                         MOST_CANDIDATES};
 }
 
 static void offer(struct matching *matching, struct event *event, index_array steps)
@@ -73,7 +88,7 @@ static void offer(struct matching *matching, struct event *event, index_array st
         }
         near->count = kept;
         if (kept)
-            steps = *near;
+            steps = matching->doubts_marks ? steps_around(steps, near->items[0]) : *near;
     }
     matching_add_candidates(matching, event, steps);
 }

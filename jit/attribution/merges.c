@@ -240,8 +240,13 @@ static const struct claim *count_claims(struct matching *matching, bool of_funcl
     return claims;
 }
 
+enum grounds {
+    BY_MERGING,
+    BY_OWN_MARK, // for a call that merging has left with no code
+};
+
 // Returns whether it added any.
-static bool add_round(struct matching *matching, bool of_funclets)
+static bool add_round(struct matching *matching, bool of_funclets, enum grounds grounds)
 {
     struct event *events = matching->code.events.items;
     const struct claim *claims = count_claims(matching, of_funclets);
@@ -249,13 +254,14 @@ static bool add_round(struct matching *matching, bool of_funclets)
     for (uint32_t number = 0; number < matching->il.steps.count; number++) {
         const struct step *step = matching_step(matching, number);
         bool belongs = step->handler != (of_funclets ? IN_NO_HANDLER : IN_CATCH) && !step->is_dead;
-        uint64_t key = belongs && !claims[number].sure_count ? matching_merge_key(step) : 0;
+        bool is_taken = grounds == BY_MERGING ? claims[number].sure_count : claims[number].has_code;
+        uint64_t key = belongs && !is_taken ? matching_merge_key(step) : 0;
         if (key)
             step_lists_add(&unmatched, key, number);
     }
     if (!unmatched.count)
         return false;
-    struct order *order = order_create(matching);
+    struct order *order = grounds == BY_MERGING ? order_create(matching) : NULL;
     index_array *additions = ARENA_NEW(matching->arena, index_array, matching->code.events.count);
     for (uint32_t number = 0; number < matching->code.events.count; number++) {
         struct event *event = &events[number];
@@ -265,9 +271,9 @@ static bool add_round(struct matching *matching, bool of_funclets)
         index_array steps = step_lists_find(&unmatched, matching_event_key(matching, event));
         event->is_approximate |= steps.count > MOST_UNMATCHED;
         for (uint32_t index = 0; index < steps.count && !event->is_approximate; index++) {
-            if (could_be_merged(matching, order, event, steps.items[index], claims) ||
-                (!claims[steps.items[index]].has_code &&
-                 is_under_own_mark(matching, event, steps.items[index])))
+            if (grounds == BY_MERGING
+                    ? could_be_merged(matching, order, event, steps.items[index], claims)
+                    : is_under_own_mark(matching, event, steps.items[index]))
                 *ARRAY_PUSH(matching->arena, &additions[number]) = steps.items[index];
         }
     }
@@ -284,7 +290,9 @@ static bool add_round(struct matching *matching, bool of_funclets)
 void merges_add_candidates(struct matching *matching)
 {
     for (int of_funclets = 0; of_funclets <= (matching->record->region_count > 1); of_funclets++) {
-        if (add_round(matching, of_funclets))
-            add_round(matching, of_funclets);
+        bool has_added = add_round(matching, of_funclets, BY_MERGING);
+        has_added |= add_round(matching, of_funclets, BY_OWN_MARK);
+        if (has_added)
+            add_round(matching, of_funclets, BY_MERGING);
     }
 }

@@ -67,7 +67,9 @@ static bool compare_pointers(const struct check_clues *clues, const struct strai
         if (!straight_run_reload(run, number, &pointer))
             continue;
         bool is_same = pointer == clues->registers[number];
-        *(is_same ? &suspect->has_same_pointer : &suspect->has_other_pointer) |= 1U << number;
+        // The collector updates a dead slot of the frame no more than a dead register.
+        if (!is_same || straight_run_load(run, number)->machine.base != RBP)
+            *(is_same ? &suspect->has_same_pointer : &suspect->has_other_pointer) |= 1U << number;
         if (!is_same && run->is_memory_untouched &&
             !is_readable(run->memory, clues->registers[number]))
             return false;

@@ -152,7 +152,6 @@ bool straight_run_keeps_base(const struct straight_run *run,
 
 bool straight_run_reload(const struct straight_run *run, uint8_t number, uint64_t *pointer)
 {
-    const struct listed_instruction *load = straight_run_load(run, number);
-    return load && load->machine.base != RBP && load->machine.base != RSP &&
+    return straight_run_load(run, number) &&
            move_again(run, last_write(run, run->count, number), pointer);
 }

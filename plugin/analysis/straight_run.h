@@ -36,5 +36,5 @@ const struct listed_instruction *straight_run_load(const struct straight_run *ru
 bool straight_run_keeps_base(const struct straight_run *run,
                              const struct listed_instruction *instruction);
 
-// If the run loads a register from a field, gives what the same loads would give now.
+// If the run loads a register from memory, gives what the same loads would give now.
 bool straight_run_reload(const struct straight_run *run, uint8_t number, uint64_t *pointer);
