@@ -52,13 +52,17 @@ static void check_call(void)
 
     struct code_listing listing;
     CU_ASSERT_FATAL(code_listing_read(&arena, memory, &trial.record, &listing));
-    struct straight_run run = straight_run_before(code_listing_at(&listing, trial.call_offset),
-                                                  clues.registers, clues.known);
-    struct known_bits state[REGISTER_COUNT];
-    CU_ASSERT_FATAL(straight_run_follow(&run, state));
-    for (unsigned number = RCX; number < REGISTER_COUNT; number++)
-        CU_ASSERT_EQUAL(
-            (state[number].value ^ (uint32_t)trial.registers[number]) & state[number].mask, 0);
+    struct straight_run run = {.registers = clues.registers,
+                               .known = clues.known,
+                               .memory = memory,
+                               .is_memory_untouched = true};
+    straight_run_end_at(&run, code_listing_at(&listing, trial.call_offset));
+    struct run_state state;
+    CU_ASSERT_FATAL(straight_run_follow(&run, &state));
+    for (unsigned number = RCX; number < REGISTER_COUNT; number++) {
+        struct known_bits bits = state.registers[number];
+        CU_ASSERT_EQUAL((bits.value ^ (uint32_t)trial.registers[number]) & bits.mask, 0);
+    }
 }
 
 static void emit(struct writer *code, struct bytes bytes)
